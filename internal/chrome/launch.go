@@ -1,0 +1,191 @@
+package chrome
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cdp-node/cdp-node/internal/cdpconn"
+	"github.com/cdp-node/cdp-node/internal/fault"
+)
+
+const (
+	// ownerFile, in the profile, holds the pids of the node and the browser it started.
+	ownerFile = "cdp-node.pid"
+	logFile   = "cdp-node-chrome.log"
+	// ExitGrace is how long a closing browser gets to save its cookies.
+	ExitGrace = 5 * time.Second
+	// probeEvery paces the checks on what gives no signal: a file, another's child.
+	probeEvery = 20 * time.Millisecond
+)
+
+// LaunchOptions describe a browser to start.
+type LaunchOptions struct {
+	Path     string // Empty finds one.
+	Profile  string
+	Headless bool
+	Port     int // Also listen on this loopback port, if not zero.
+	Args     []string
+}
+
+// Process is a browser that the node started.
+type Process struct {
+	Transport cdpconn.Transport
+	profile   string
+	process   *os.Process
+	exited    chan struct{}
+}
+
+// Launch starts a browser. On Unix it is driven over a pipe and exits when that
+// closes, so it cannot outlive the node, however the node ends.
+func Launch(ctx context.Context, options LaunchOptions) (*Process, error) {
+	path, err := Find(options.Path)
+	if err != nil {
+		return nil, err
+	}
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(options.Profile, 0o700); err != nil {
+		return nil, fault.New(fault.NotConnected, "cannot create the profile: %v", err).Next("set user-data-dir to a folder that you can write")
+	}
+	if err := claimProfile(ctx, options.Profile); err != nil {
+		return nil, err
+	}
+	// A file, not a pipe: Chrome's helpers would hold a pipe open after it exits.
+	log, err := os.OpenFile(filepath.Join(options.Profile, logFile), os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	cmd := exec.Command(path, options.flags()...) //nolint:noctx // The browser outlives the call that needed it.
+	cmd.Stderr = log
+	p := &Process{profile: options.Profile, exited: make(chan struct{})}
+	if err := p.start(ctx, cmd, options.Port); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (o LaunchOptions) check() error {
+	if slices.Contains(defaultProfiles(), filepath.Clean(o.Profile)) {
+		return fault.New(fault.NotConnected, "Chrome allows no debugging of its default profile, %s", o.Profile).
+			Next("leave user-data-dir unset for a dedicated profile; or turn on remote debugging at chrome://inspect/#remote-debugging and use mode system")
+	}
+	if !o.Headless && !HasDisplay() {
+		return fault.New(fault.NotConnected, "there is no display to show Chrome on").Next("set DISPLAY, or leave headless unset")
+	}
+	return nil
+}
+
+func (o LaunchOptions) flags() []string {
+	flags := []string{
+		"--user-data-dir=" + o.Profile, "--no-startup-window", "--window-size=1280,800",
+		"--no-first-run", "--no-default-browser-check", "--hide-crash-restore-bubble", "--disable-search-engine-choice-screen",
+		"--disable-background-networking", "--disable-component-update", "--disable-sync",
+		"--disable-breakpad", "--disable-domain-reliability", "--metrics-recording-only", "--no-pings",
+		"--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,NetworkTimeServiceQuerying",
+		// Lanes work in windows that nobody looks at.
+		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
+		// Otherwise a page's burst of history changes makes Chrome ignore the next navigation.
+		"--disable-ipc-flooding-protection",
+	}
+	if o.Headless {
+		flags = append(flags, "--headless")
+	}
+	if !HasDisplay() {
+		flags = append(flags, "--disable-gpu") // Emulating one is slower than drawing without.
+	}
+	if os.Geteuid() == 0 {
+		flags = append(flags, "--no-sandbox") // Chrome refuses to start as root with one.
+	}
+	return append(flags, o.Args...)
+}
+
+// run starts cmd and reaps it, and whatever it leaves behind, when it exits.
+func (p *Process) run(cmd *exec.Cmd) error {
+	if err := cmd.Start(); err != nil {
+		return fault.New(fault.NotConnected, "cannot start Chrome: %v", err).Next("check chrome-path")
+	}
+	p.process = cmd.Process
+	owner := filepath.Join(p.profile, ownerFile)
+	_ = os.WriteFile(owner, fmt.Appendf(nil, "%d %d", os.Getpid(), p.Pid()), 0o600)
+	go func() {
+		defer close(p.exited)
+		_ = cmd.Wait()
+		killTree(p.process)
+		_ = os.Remove(owner)
+	}()
+	return nil
+}
+
+// Pid is the browser's main process.
+func (p *Process) Pid() int { return p.process.Pid }
+
+// Stop waits for a browser that was asked to close, and kills it after grace.
+func (p *Process) Stop(grace time.Duration) {
+	select {
+	case <-p.exited:
+	case <-time.After(grace):
+		killTree(p.process)
+		<-p.exited
+	}
+	if p.Transport != nil {
+		_ = p.Transport.Close()
+	}
+}
+
+// StartFailure explains a browser that exited before it answered.
+func (p *Process) StartFailure() error {
+	content, _ := os.ReadFile(filepath.Join(p.profile, logFile))
+	last := strings.TrimSpace(strings.ToValidUTF8(string(content[max(0, len(content)-600):]), ""))
+	failure := fault.New(fault.NotConnected, "Chrome ended as it started: %s", last)
+	if strings.Contains(last, "$DISPLAY") {
+		return failure.Next("no display answered; set DISPLAY, or set headless")
+	}
+	return failure.Next("check chrome-path and chrome-arg, and that no other Chrome uses %s", p.profile)
+}
+
+// claimProfile makes sure that no browser holds the profile. The browser of a
+// node that was killed is already closing, and gets time to finish.
+func claimProfile(ctx context.Context, profile string) error {
+	holder := lockHolder(profile)
+	if holder == 0 {
+		return nil
+	}
+	content, _ := os.ReadFile(filepath.Join(profile, ownerFile))
+	node, browser, _ := strings.Cut(string(content), " ")
+	if nodePid, _ := strconv.Atoi(node); browser != strconv.Itoa(holder) || alive(nodePid) {
+		return fault.New(fault.NotConnected, "the profile %s is in use by another Chrome (pid %d)", profile, holder).
+			Next("close that Chrome, or set another user-data-dir, or attach to it with cdp-url")
+	}
+	grace, cancel := context.WithTimeout(ctx, ExitGrace)
+	defer cancel()
+	free := func() bool { return lockHolder(profile) == 0 }
+	if probe(grace, free) == nil {
+		return nil
+	}
+	if process, err := os.FindProcess(holder); err == nil {
+		killTree(process)
+	}
+	return probe(ctx, free)
+}
+
+func probe(ctx context.Context, done func() bool) error {
+	ticker := time.NewTicker(probeEvery)
+	defer ticker.Stop()
+	for !done() {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
