@@ -1,0 +1,194 @@
+package outline
+
+import "strings"
+
+var (
+	controlRoles = set(`button link textbox searchbox combobox listbox option checkbox radio switch slider spinbutton
+		menuitem menuitemcheckbox menuitemradio tab treeitem`)
+
+	// structureRoles have a line, though they are not controls.
+	structureRoles = set(`alert alertdialog application article banner blockquote cell columnheader complementary contentinfo
+		dialog document feed figure form grid gridcell group heading image list listitem log main marquee math menu menubar meter
+		navigation note progressbar radiogroup region row rowheader search status table tablist tabpanel timer toolbar
+		tooltip tree treegrid`)
+
+	// plainRoles are valid, but tell a reader nothing that the text does not.
+	plainRoles = set(`caption code definition deletion emphasis generic insertion mark paragraph rowgroup scrollbar
+		separator strong subscript superscript term time`)
+
+	roleAliases = map[string]string{
+		"img": "image", "directory": "list", "graphics-symbol": "image",
+		"doc-backlink": "link", "doc-biblioref": "link", "doc-glossref": "link", "doc-noteref": "link",
+	}
+
+	tagRoles = map[string]string{
+		"article": "article", "aside": "complementary", "audio": "audio", "blockquote": "blockquote", "button": "button",
+		"canvas": "canvas", "dialog": "dialog", "fieldset": "group", "figure": "figure", "form": "form", "frame": "iframe",
+		"h1": "heading", "h2": "heading", "h3": "heading", "h4": "heading", "h5": "heading", "h6": "heading",
+		"iframe": "iframe", "main": "main", "menu": "list", "meter": "meter", "nav": "navigation", "ol": "list",
+		"option": "option", "output": "status", "progress": "progressbar", "search": "search", "section": "region",
+		"svg": "image", "table": "table", "textarea": "textbox", "ul": "list", "video": "video",
+	}
+
+	// inputRoles has every type of input.
+	inputRoles = map[string]string{
+		"button": "button", "submit": "button", "reset": "button", "image": "button", "file": "button",
+		"checkbox": "checkbox", "radio": "radio", "range": "slider", "number": "spinbutton", "search": "searchbox",
+		"text": "textbox", "email": "textbox", "tel": "textbox", "url": "textbox", "password": "textbox",
+		"date": "textbox", "datetime-local": "textbox", "month": "textbox", "week": "textbox", "time": "textbox",
+		"color": "textbox", "hidden": "",
+	}
+)
+
+// InputType returns the type of an input element as the browser reads it, and
+// "" for any other node.
+func (n *Node) InputType() string {
+	if n.Tag != "input" {
+		return ""
+	}
+	kind := n.keyword("type")
+	if _, known := inputRoles[kind]; !known {
+		return "text"
+	}
+	return kind
+}
+
+// inherit takes over what an element's ancestors decide about it.
+func (n *Node) inherit() {
+	p := n.Parent
+	n.flags |= p.flags & (editable | preformatted | inDisabled | inAriaDisabled | inSection | inControl)
+	if p.Interactive && p.Role != "listbox" {
+		n.flags |= inControl
+	}
+	switch p.Tag {
+	case "article", "aside", "main", "nav", "section":
+		n.flags |= inSection
+	case "fieldset", "optgroup":
+		if p.has("disabled") && n.Tag != "legend" {
+			n.flags |= inDisabled
+		}
+	}
+	if n.Tag == "pre" {
+		n.flags |= preformatted
+	}
+	if mode, ok := n.Attr("contenteditable"); ok {
+		switch strings.ToLower(mode) {
+		case "", "true", "plaintext-only":
+			n.flags |= editable
+		case "false":
+			n.flags &^= editable
+		}
+	}
+	// In design mode no attribute says so, but every node takes clicks.
+	if n.Tag == "body" && n.is(listens) && p.is(listens) && n.first != nil && n.first.is(listens) && n.first.is(isText) {
+		n.flags |= editable
+	}
+}
+
+// isEditor reports whether n is the root of editable content.
+func (n *Node) isEditor() bool { return n.is(editable) && !n.Parent.is(editable) }
+
+func roleOf(n *Node) string {
+	native := nativeRole(n)
+	if n.Tag == "iframe" || n.Tag == "frame" {
+		return native
+	}
+	for role := range strings.FieldsSeq(n.keyword("role")) {
+		if alias, ok := roleAliases[role]; ok {
+			role = alias
+		}
+		switch {
+		case controlRoles[role]:
+			return role
+		case n.isEditor():
+		case structureRoles[role]:
+			return role
+		case plainRoles[role]:
+			return ""
+		case role == "none" || role == "presentation":
+			if controlRoles[native] {
+				return native // What takes the focus cannot be mere decoration.
+			}
+			return ""
+		}
+	}
+	return native
+}
+
+func nativeRole(n *Node) string {
+	switch n.Tag {
+	case "a", "area":
+		// Chrome also takes an anchor with only a listener for a link.
+		if n.has("href") || n.has("xlink:href") || n.is(listens) && !n.is(editable) {
+			return "link"
+		}
+	case "input":
+		return inputRole(n)
+	case "select":
+		if size := n.number("size"); size > 1 || size == 0 && n.has("multiple") {
+			return "listbox"
+		}
+		return "combobox"
+	case "summary":
+		if n.Parent.Tag == "details" {
+			return "button"
+		}
+	}
+	if n.isEditor() && !controlRoles[tagRoles[n.Tag]] {
+		return "textbox"
+	}
+	return structureRole(n)
+}
+
+func structureRole(n *Node) string {
+	switch p := n.Parent; n.Tag {
+	case "img":
+		if alt, ok := n.Attr("alt"); !ok || alt != "" || n.has("aria-label") || n.has("title") {
+			return "image"
+		}
+	case "header":
+		if !n.is(inSection) {
+			return "banner"
+		}
+	case "footer":
+		if !n.is(inSection) {
+			return "contentinfo"
+		}
+	case "li":
+		if p.Role == "list" {
+			return "listitem"
+		}
+	case "tr":
+		if p.Role != "" || p.Parent != nil && p.Tag != "table" && p.Parent.Role != "" {
+			return "row"
+		}
+	case "td":
+		if p.Role == "row" {
+			return "cell"
+		}
+	case "th":
+		if p.Role == "row" {
+			return "columnheader"
+		}
+	}
+	return tagRoles[n.Tag]
+}
+
+func inputRole(n *Node) string {
+	kind := n.InputType()
+	switch kind {
+	case "text", "search", "email", "tel", "url", "number":
+		if list := n.byID(n.attr("list")); list != nil && list.Tag == "datalist" {
+			return "combobox"
+		}
+	case "checkbox":
+		if n.has("switch") {
+			return "switch"
+		}
+	}
+	return inputRoles[kind]
+}
+
+func isCell(role string) bool {
+	return role == "cell" || role == "gridcell" || role == "columnheader" || role == "rowheader"
+}
