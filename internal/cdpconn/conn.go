@@ -19,8 +19,12 @@ import (
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 )
 
-// maxUnsent bounds the commands that wait for a link that has stalled.
-const maxUnsent = 16384
+const (
+	// maxUnsent bounds the commands that wait for a link that has stalled.
+	maxUnsent = 16384
+	// unknownSession is Chrome's error code for a session that has ended.
+	unknownSession = -32001
+)
 
 var (
 	// ErrClosed answers the commands of a connection that has ended.
@@ -218,6 +222,8 @@ func (c *Conn) route(message []byte) {
 	}
 	switch p := c.take(frame.ID); {
 	case p == nil:
+	case frame.Error != nil && frame.Error.Code == unknownSession:
+		p.finish(nil, ErrDetached)
 	case frame.Error != nil:
 		frame.Error.Method = p.method
 		p.finish(nil, frame.Error)

@@ -77,6 +77,9 @@ func (p *Pending) finish(result jsonx.Raw, err error) {
 // Done is closed once the command has its answer.
 func (p *Pending) Done() <-chan struct{} { return p.done }
 
+// Session is the id of the session that the command went to.
+func (p *Pending) Session() string { return p.session }
+
 // Answered reports whether Done is closed.
 func (p *Pending) Answered() bool {
 	select {

@@ -1,0 +1,125 @@
+package buffers
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/cdp-node/cdp-node/events"
+)
+
+const (
+	// The hot tail's bounds. It is longer than the longest read, so that one can tell whether there is more.
+	maxTail      = 1100
+	maxTailBytes = 1 << 20
+	// subjectIdle is how long an unused subject stays in memory.
+	subjectIdle = 2 * time.Minute
+)
+
+// subject is the read model of one subject. All of it can be loaded again.
+type subject struct {
+	public, private string
+	ordinal         uint64    // The last one given out. The publish loop's own.
+	used            time.Time // The publish loop's own.
+
+	head      mark           // The newest stored event.
+	floor     mark           // The newest stored event that is not in the tail.
+	tail      []events.Event // Only appended to, so readers may keep a slice of it.
+	tailSizes []int64
+	tailBytes int64
+	open      map[string]uint64 // For each unfinished request, its latest event.
+}
+
+// mark is the position of an event.
+type mark struct{ seq, ordinal uint64 }
+
+func markOf(event *events.Event) mark { return mark{event.Seq, event.Ordinal} }
+
+func (s *subject) add(e *entry, limit int) {
+	s.head = markOf(&e.event)
+	if request, ok := e.event.Data.(*events.Request); ok && request.Pending {
+		s.open[request.RequestID] = e.event.Seq
+	} else if ok {
+		delete(s.open, request.RequestID)
+	}
+	s.tail, s.tailSizes, s.tailBytes = append(s.tail, e.event), append(s.tailSizes, e.size()), s.tailBytes+e.size()
+	for len(s.tail) > limit || s.tailBytes > maxTailBytes {
+		s.floor, s.tailBytes = markOf(&s.tail[0]), s.tailBytes-s.tailSizes[0]
+		s.tail, s.tailSizes = s.tail[1:], s.tailSizes[1:]
+	}
+}
+
+// subjectOf runs on the publish loop. The first use of a subject picks up
+// where the stream left off.
+func (l *Log) subjectOf(event events.Event) (*subject, error) {
+	name := events.Subject(l.node, event.TargetID, event.Kind)
+	s := l.subjects[name]
+	if s == nil {
+		s = &subject{public: name, private: strings.Replace(name, "cdp.events.", "cdp.in.", 1), open: map[string]uint64{}}
+		if err := l.load(s); err != nil {
+			return nil, err
+		}
+		l.subjects[name] = s
+	}
+	s.used = time.Now()
+	return s, nil
+}
+
+func (l *Log) load(s *subject) error {
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+	defer cancel()
+	message, err := l.stream.GetLastMsgForSubject(ctx, s.public)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	last, err := events.Decode(s.public, message.Sequence, message.Data)
+	if err != nil {
+		return err
+	}
+	s.ordinal, s.head, s.floor = last.Ordinal, markOf(&last), markOf(&last)
+	if request, ok := last.Data.(*events.Request); ok && request.InFlight > 0 {
+		return l.endInterrupted(ctx, s, request.InFlight)
+	}
+	return nil
+}
+
+// endInterrupted ends the requests that were in flight when a node was killed.
+func (l *Log) endInterrupted(ctx context.Context, s *subject, count int) error {
+	var open []events.Event
+	seen := map[string]bool{}
+	past := &view{log: l, subject: s.public, head: s.head, floor: s.floor}
+	err := past.backward(ctx, func(event *events.Event) bool {
+		request := event.Data.(*events.Request)
+		if !seen[request.RequestID] && request.Pending {
+			open = append(open, *event)
+		}
+		seen[request.RequestID] = true
+		return len(open) < count
+	})
+	if err != nil {
+		return err
+	}
+	for left, event := range slices.Backward(open) {
+		request := event.Data.(*events.Request)
+		request.Pending, request.InFlight, request.ErrorText = false, left, "canceled: the node stopped"
+		event.Seq, event.Time, event.Type = 0, time.Time{}, events.TypeFailed
+		e := l.prepare(event)
+		e.subject = s
+		l.publish(e)
+	}
+	return nil
+}
+
+func (l *Log) forgetIdleSubjects() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	maps.DeleteFunc(l.subjects, func(_ string, s *subject) bool { return len(s.open) == 0 && time.Since(s.used) > subjectIdle })
+}

@@ -1,0 +1,80 @@
+#!/bin/sh
+# Installs what is missing for `make demo`, `make test` or `make lint`.
+# System packages come from apt on Debian and Ubuntu; elsewhere it names them.
+# All else goes into .tools/ and node_modules/ in this checkout.
+set -eu
+cd "$(dirname "$0")/.."
+tools=$PWD/.tools
+PATH=$tools/bin:$tools/conda/bin:$PATH
+
+GOLANGCI_LINT=v2.15.0
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+apt_updated=
+# system WHAT PACKAGE...
+system() {
+	what=$1
+	shift
+	if ! have apt-get; then
+		echo "Please install $what, and run this again. (On Debian: $*.)" >&2
+		exit 1
+	fi
+	sudo=
+	[ "$(id -u)" = 0 ] || sudo=sudo
+	echo "Installing $what: $sudo apt-get install $*"
+	[ -n "$apt_updated" ] || $sudo apt-get update -qq
+	apt_updated=yes
+	$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+browser() {
+	[ -n "${CDP_NODE_CHROME_PATH:-}" ] && return
+	for name in google-chrome google-chrome-stable chromium chromium-browser microsoft-edge; do
+		have "$name" && return
+	done
+	for app in "Google Chrome" Chromium "Microsoft Edge"; do
+		[ -d "/Applications/$app.app" ] && return
+	done
+	echo "No Chrome, Chromium or Edge was found."
+	if grep -qs '^ID=ubuntu' /etc/os-release; then
+		system Chromium chromium-browser fonts-liberation
+	else
+		system Chromium chromium chromium-sandbox fonts-liberation
+	fi
+}
+
+# packages DIR installs a folder's npm packages if its lock file has changed.
+packages() {
+	have npm || system "Node.js and npm" nodejs npm
+	cmp -s "$1/package-lock.json" "$1/node_modules/.installed" && return
+	echo "Installing the npm packages of $1"
+	(cd "$1" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error && cp package-lock.json node_modules/.installed)
+}
+
+case ${1:-} in
+demo)
+	browser
+	have python3 || system "Python 3" python3
+	;;
+test)
+	browser
+	have python3 || system "Python 3" python3
+	have cc || system "a C compiler, for the race detector" gcc libc6-dev
+	have Xvfb || system "Xvfb, for the tests of a visible Chrome" xvfb
+	[ -d /usr/share/developers-reference ] && [ -d /usr/share/doc/debian/FAQ ] ||
+		system "two of Debian's HTML manuals, as test pages" debian-faq developers-reference
+	packages internal/testrig/npm
+	;;
+lint)
+	packages internal/testrig/npm
+	if ! "$tools/bin/golangci-lint" version 2>/dev/null | grep -qF "version ${GOLANGCI_LINT#v} "; then
+		echo "Installing golangci-lint $GOLANGCI_LINT"
+		GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$GOLANGCI_LINT"
+	fi
+	;;
+*)
+	echo "usage: $0 demo|test|lint" >&2
+	exit 2
+	;;
+esac

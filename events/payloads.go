@@ -1,0 +1,205 @@
+package events
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// The types of console event.
+const (
+	TypeMessage   = "message"   // console.log and its kin, or a note from the browser.
+	TypeException = "exception" // An uncaught error or an unhandled rejection.
+)
+
+// Console is a line of the console. Lines and columns count from 1.
+type Console struct {
+	Level  string `json:"level,omitempty"` // log, info, warning, error or debug.
+	Text   string `json:"text"`
+	URL    string `json:"url,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+	// Source is empty for the page's own scripts. Otherwise it is iframe,
+	// worker, service_worker or shared_worker, or the part of the browser that
+	// speaks, such as network or security.
+	Source string  `json:"source,omitempty"`
+	Stack  []Frame `json:"stack,omitempty"` // For errors, warnings and traces.
+}
+
+// Frame is a place in a script.
+type Frame struct {
+	Function string `json:"function,omitempty"`
+	URL      string `json:"url,omitempty"`
+	Line     int    `json:"line"`
+	Column   int    `json:"column"`
+}
+
+// The types of network event. Each carries the whole request as it then stood.
+const (
+	TypeRequest  = "request"  // It started, or was redirected.
+	TypeResponse = "response" // Its headers arrived.
+	TypeFinished = "finished"
+	TypeFailed   = "failed"
+)
+
+// Request is an HTTP request, with all its redirects.
+type Request struct {
+	RequestID    string    `json:"requestId"`
+	URL          string    `json:"url"`
+	Method       string    `json:"method"`
+	ResourceType string    `json:"resourceType,omitempty"`
+	Source       string    `json:"source,omitempty"` // As in Console.
+	StartedAt    time.Time `json:"startedAt"`
+	Pending      bool      `json:"pending,omitempty"`
+	Status       int       `json:"status,omitempty"`
+	StatusText   string    `json:"statusText,omitempty"`
+	MimeType     string    `json:"mimeType,omitempty"`
+	Protocol     string    `json:"protocol,omitempty"`
+	Size         int64     `json:"size,omitempty"` // Bytes on the wire.
+	DurationMs   float64   `json:"durationMs,omitempty"`
+	FromCache    bool      `json:"fromCache,omitempty"`
+	ErrorText    string    `json:"errorText,omitempty"`
+
+	RequestHeaders  map[string]string `json:"requestHeaders,omitempty"`
+	ResponseHeaders map[string]string `json:"responseHeaders,omitempty"`
+	HasPostData     bool              `json:"hasPostData,omitempty"`
+	Redirects       []Hop             `json:"redirects,omitempty"`
+	Timing          *Timing           `json:"timing,omitempty"`
+
+	// InFlight is how many of the tab's requests were unfinished after this event.
+	InFlight int `json:"inFlight,omitempty"`
+}
+
+// Failed reports whether the request ended in an error or an error status.
+func (r *Request) Failed() bool { return r.ErrorText != "" || r.Status >= 400 }
+
+// Hop is a request that was answered with a redirect.
+type Hop struct {
+	Method string `json:"method"`
+	URL    string `json:"url"`
+	Status int    `json:"status"`
+}
+
+// Timing splits the time to the headers into phases, in milliseconds.
+type Timing struct {
+	Blocked float64 `json:"blocked"`
+	DNS     float64 `json:"dns,omitempty"`
+	Connect float64 `json:"connect,omitempty"` // Includes TLS.
+	TLS     float64 `json:"tls,omitempty"`
+	Send    float64 `json:"send"`
+	Wait    float64 `json:"wait"`
+}
+
+// The types of websocket event.
+const (
+	TypeSent     = "sent"
+	TypeReceived = "received"
+)
+
+// WebSocket is one frame. The socket itself is a Request with the same id.
+type WebSocket struct {
+	RequestID string `json:"requestId"`
+	Size      int    `json:"size"`
+	Binary    bool   `json:"binary,omitempty"`
+	// Payload is stored only with record-inputs. A binary one is in base64.
+	Payload string `json:"payload,omitempty"`
+}
+
+// The types of page event.
+const (
+	TypeNavigation   = "navigation"    // The tab has a new document.
+	TypeURL          = "url"           // The URL changed within the document.
+	TypeLoad         = "load"          // The document finished loading.
+	TypeDialog       = "dialog"        // A dialog opened.
+	TypeDialogClosed = "dialog_closed" // It was answered.
+	TypeDownload     = "download"      // A download started, completed or was cancelled.
+	TypePause        = "pause"         // The debugger stopped.
+	TypeResume       = "resume"
+	TypeCrash        = "crash"
+)
+
+// Page is something that happened to a tab as a whole.
+type Page struct {
+	URL      string `json:"url,omitempty"`
+	LoaderID string `json:"loaderId,omitempty"`
+	// StartedAt is when the request for the document began.
+	StartedAt *time.Time `json:"startedAt,omitempty"`
+	Dialog    *Dialog    `json:"dialog,omitempty"`
+	Download  *Download  `json:"download,omitempty"`
+	Pause     *Pause     `json:"pause,omitempty"`
+}
+
+// Dialog is an alert, confirm, prompt or beforeunload.
+type Dialog struct {
+	Type          string `json:"type"`
+	Message       string `json:"message,omitempty"`
+	DefaultPrompt string `json:"defaultPrompt,omitempty"`
+	Accepted      *bool  `json:"accepted,omitempty"` // Set once it is answered.
+}
+
+// Download is a file that a page gave.
+type Download struct {
+	URL   string `json:"url"`
+	Name  string `json:"name"`
+	State string `json:"state"` // inProgress, completed or canceled.
+	Path  string `json:"path,omitempty"`
+	Size  int64  `json:"size,omitempty"`
+}
+
+// Pause is where the debugger stopped, and why.
+type Pause struct {
+	Reason string `json:"reason"`
+	Frame
+}
+
+// The types of target event; lane events share opened and closed.
+const (
+	TypeAttached = "attached" // Recording began.
+	TypeDetached = "detached" // Recording ended while the tab may live on.
+	TypeOpened   = "opened"
+	TypeClosed   = "closed"
+	TypeTab      = "tab" // A lane has another current tab.
+	// TypeGap, as a target or node event, counts events that were not recorded.
+	TypeGap = "gap"
+)
+
+// Target is a change in what is recorded.
+type Target struct {
+	Type     string `json:"type,omitempty"` // page, service_worker or shared_worker.
+	URL      string `json:"url,omitempty"`
+	OpenerID string `json:"openerId,omitempty"`
+	Dropped  int    `json:"dropped,omitempty"`
+}
+
+// TypeStarted is for a node, and for a call that takes its lane's turn. Every call ends with TypeFinished.
+const TypeStarted = "started"
+
+// Call is an entry in the journal of tool calls.
+type Call struct {
+	Tool   string `json:"tool"`
+	Caller string `json:"caller,omitempty"`
+	// Args has typed text, code and expressions replaced by {"length": n},
+	// unless record-inputs is set.
+	Args       json.RawMessage `json:"args,omitempty"`
+	DurationMs float64         `json:"durationMs,omitempty"`
+	Outcome    string          `json:"outcome,omitempty"` // ok, or the failure's code.
+}
+
+// Lane is a change to a lane.
+type Lane struct {
+	Isolated bool   `json:"isolated,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// The types of node event, beside started and gap.
+const (
+	TypeConnection = "connection" // The link to Chrome changed phase.
+	TypeStopped    = "stopped"
+)
+
+// Node is a change to the node itself.
+type Node struct {
+	Version string `json:"version,omitempty"` // The node's, or in a connection event the browser's.
+	Phase   string `json:"phase,omitempty"`
+	Error   string `json:"error,omitempty"`
+	Dropped int    `json:"dropped,omitempty"`
+}

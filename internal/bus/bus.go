@@ -1,0 +1,98 @@
+// Package bus runs the node's embedded NATS server, with JetStream.
+package bus
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"net"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+)
+
+const (
+	// MaxPayload leaves room for the largest arguments; past it a reply would look like a timeout.
+	MaxPayload = 8 << 20
+	// startLimit allows for recovering a full store after a kill.
+	startLimit = time.Minute
+)
+
+// Config describes a server.
+type Config struct {
+	Name, Listen, Token, StoreDir string
+}
+
+// Bus is a running server.
+type Bus struct {
+	server *server.Server
+	token  string
+	own    atomic.Int32
+}
+
+// Start returns once the server takes connections.
+func Start(config Config) (*Bus, error) {
+	host, portText, err := net.SplitHostPort(config.Listen)
+	if err != nil {
+		return nil, err
+	}
+	port, _ := strconv.Atoi(portText)
+	s, err := server.NewServer(&server.Options{
+		ServerName: config.Name, Host: host, Port: cmp.Or(port, server.RANDOM_PORT), Authorization: config.Token,
+		MaxPayload: MaxPayload, NoSigs: true, DisableJetStreamBanner: true,
+		JetStream: true, StoreDir: config.StoreDir,
+		// The streams bound themselves. The server's default, a share of the
+		// free space, would keep a node from starting on a nearly full disk.
+		JetStreamMaxStore: math.MaxInt64 / 2, JetStreamMaxMemory: math.MaxInt64 / 2,
+	})
+	if err != nil {
+		return nil, err
+	}
+	log := &logger{}
+	s.SetLogger(log, false, false)
+	s.Start()
+	if fatal := log.fatal.Load(); fatal != nil {
+		s.Shutdown()
+		return nil, errors.New(*fatal)
+	}
+	if !s.ReadyForConnections(startLimit) {
+		s.Shutdown()
+		return nil, errors.New("NATS did not become ready")
+	}
+	return &Bus{server: s, token: config.Token}, nil
+}
+
+// URL is where other processes connect.
+func (b *Bus) URL() string { return "nats://" + b.server.Addr().String() }
+
+// Connect opens an in-process connection.
+func (b *Bus) Connect(name string) (*nats.Conn, error) {
+	b.own.Add(1)
+	return nats.Connect("", nats.InProcessServer(b.server), nats.Token(b.token), nats.Name(name), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond))
+}
+
+// Clients counts the connections of other processes.
+func (b *Bus) Clients() int { return b.server.NumClients() - int(b.own.Load()) }
+
+// Close flushes the store and stops the server.
+func (b *Bus) Close() {
+	b.server.Shutdown()
+	b.server.WaitForShutdown()
+}
+
+// logger passes on the server's troubles, and keeps what it could not start for.
+type logger struct{ fatal atomic.Pointer[string] }
+
+func (l *logger) Fatalf(format string, args ...any) { l.fatal.Store(new(fmt.Sprintf(format, args...))) }
+func (*logger) Errorf(format string, args ...any) {
+	slog.Error("nats: " + fmt.Sprintf(format, args...))
+}
+func (*logger) Warnf(format string, args ...any) { slog.Warn("nats: " + fmt.Sprintf(format, args...)) }
+func (*logger) Noticef(string, ...any)           {}
+func (*logger) Debugf(string, ...any)            {}
+func (*logger) Tracef(string, ...any)            {}

@@ -1,0 +1,205 @@
+package settings
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/cdp-node/cdp-node/internal/fault"
+)
+
+// Given holds only the settings that someone set, as JSON by key.
+type Given map[string]json.RawMessage
+
+// Key describes one setting.
+type Key struct {
+	Name, Help string
+	Variables  []string // Its own first, then those of the original plugins.
+	Applies    string
+	Secret     bool
+	index      int
+}
+
+// Keys lists the settings in the order of the table.
+func Keys() []Key {
+	var keys []Key
+	for field := range reflect.TypeFor[Settings]().Fields() {
+		name := field.Tag.Get("json")
+		_, secret := field.Tag.Lookup("secret")
+		own := "CDP_NODE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		variables := strings.FieldsFunc(own+","+field.Tag.Get("legacy"), func(r rune) bool { return r == ',' })
+		keys = append(keys, Key{name, field.Tag.Get("help"), variables, field.Tag.Get("applies"), secret, field.Index[0]})
+	}
+	return keys
+}
+
+// keyNamed finds a key however it is spelled, which covers the original
+// plugins' cdpUrl and chromeArgs.
+func keyNamed(name string) (Key, bool) {
+	fold := func(s string) string {
+		return strings.TrimSuffix(strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(s)), "s")
+	}
+	for _, key := range Keys() {
+		if fold(key.Name) == fold(name) {
+			return key, true
+		}
+	}
+	return Key{}, false
+}
+
+func (k Key) field(s *Settings) reflect.Value { return reflect.ValueOf(s).Elem().Field(k.index) }
+
+func (k Key) encode(s *Settings) json.RawMessage {
+	data, _ := json.Marshal(k.field(s).Interface()) // No type in the table can fail.
+	return data
+}
+
+// Pick returns the named settings of s, with paths counted from the working folder.
+func Pick(s *Settings, names []string) (Given, error) {
+	picked := Given{}
+	for _, key := range Keys() {
+		if slices.Contains(names, key.Name) {
+			picked[key.Name] = key.encode(s)
+		}
+	}
+	return picked.normalize(workingFolder())
+}
+
+func workingFolder() string {
+	folder, _ := os.Getwd()
+	return folder
+}
+
+// FromEnvironment reads the variables. A list is a JSON array or one value;
+// legacy says whether the original plugins' variables count.
+func FromEnvironment(legacy bool) (Given, error) {
+	given := Given{}
+	for _, key := range Keys() {
+		for i, variable := range key.Variables {
+			if text := os.Getenv(variable); text != "" && (i == 0 || legacy) {
+				given[key.Name], _ = json.Marshal(text)
+				break
+			}
+		}
+	}
+	return given.normalize(workingFolder())
+}
+
+// parseFile reads config.json as editors save it: with any line ends, and as
+// UTF-8 or UTF-16 behind a byte-order mark.
+func parseFile(path string, data []byte) (Given, error) {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	given := Given{}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return given, nil
+	}
+	if err := json.Unmarshal(data, &given); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			err = fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
+		}
+		return nil, fault.New(fault.InvalidArgument, "%s is not a JSON object: %v", path, err).
+			Next("write it as plain JSON: double quotes, no comments, no comma before a closing bracket")
+	}
+	return given, nil
+}
+
+// normalize checks each value and gives it, and its key, their one spelling.
+func (g Given) normalize(base string) (Given, error) {
+	normal := Given{}
+	for _, name := range slices.Sorted(maps.Keys(g)) {
+		key, known := keyNamed(name)
+		if !known {
+			return nil, fault.New(fault.InvalidArgument, "there is no setting %q", name).Next("cdp-node serve --help lists them")
+		}
+		if _, twice := normal[key.Name]; twice {
+			return nil, fault.New(fault.InvalidArgument, "the setting %s is given twice", key.Name).Next(whereSet)
+		}
+		if string(g[name]) == "null" {
+			continue
+		}
+		var s Settings
+		if err := decode(g[name], key.field(&s), key.Name, base); err != nil {
+			if key.Secret {
+				err = errors.New("it has the wrong form")
+			}
+			return nil, fault.New(fault.InvalidArgument, "the setting %s is not valid: %v", key.Name, err).Next(whereSet)
+		}
+		normal[key.Name] = key.encode(&s)
+	}
+	return normal, nil
+}
+
+// decode reads a value of the field's own type, or the text that a variable holds.
+func decode(data json.RawMessage, field reflect.Value, key, base string) error {
+	err := json.Unmarshal(data, field.Addr().Interface())
+	var text string
+	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped && json.Unmarshal(data, &text) == nil {
+		spelled := []byte(text)
+		if on, notBool := strconv.ParseBool(text); notBool == nil && field.Kind() != reflect.Int {
+			spelled = strconv.AppendBool(nil, on)
+		}
+		if field.Kind() == reflect.Slice && !strings.HasPrefix(text, "[") {
+			items := []string{text}
+			if key == "allow-host" {
+				items = strings.Fields(strings.ReplaceAll(text, ",", " "))
+			}
+			spelled, _ = json.Marshal(items)
+		}
+		if err = json.Unmarshal(spelled, field.Addr().Interface()); err != nil {
+			return fmt.Errorf("%q is not a %s", text, strings.TrimPrefix(field.Type().String(), "*"))
+		}
+	}
+	switch value := field.Addr().Interface().(type) {
+	case *Path:
+		*value = Path(absolute(string(*value), base))
+	case *Program:
+		if strings.ContainsAny(string(*value), `/\`) {
+			*value = Program(absolute(string(*value), base))
+		}
+	case *[]Path:
+		for i, path := range *value {
+			(*value)[i] = Path(absolute(string(path), base))
+		}
+	}
+	return err
+}
+
+// Over returns g with the rest filled in from under.
+func (g Given) Over(under Given) Given {
+	merged := Given{}
+	maps.Copy(merged, under)
+	maps.Copy(merged, g)
+	return merged
+}
+
+// Home is the home that g names, or the default one.
+func (g Given) Home() string {
+	var home string
+	_ = json.Unmarshal(g["home"], &home)
+	return cmp.Or(home, absolute("~/.cdp-node", ""))
+}
+
+// resolve fills in the defaults and checks the whole. g is normalized.
+func (g Given) resolve() (*Settings, error) {
+	s := defaults()
+	for _, key := range Keys() {
+		if value, ok := g[key.Name]; ok {
+			if err := json.Unmarshal(value, key.field(&s).Addr().Interface()); err != nil {
+				return nil, err
+			}
+		}
+	}
+	s.Home = Path(g.Home())
+	return &s, s.validate()
+}
