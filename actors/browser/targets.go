@@ -1,0 +1,174 @@
+package browser
+
+import (
+	"net/url"
+	"strings"
+	"sync"
+
+	cdptarget "github.com/mafredri/cdp/protocol/target"
+
+	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/internal/cdpconn"
+	"github.com/cdp-node/cdp-node/internal/jsonx"
+)
+
+// table is what the browser's loop knows of one connection's targets.
+type table struct {
+	entries   map[string]*entry
+	found     int
+	swept     bool // Chrome has attached to all the targets that it had at first.
+	downloads map[string]*download
+	tabs      *sync.WaitGroup
+}
+
+type entry struct {
+	target.Info
+	order     int
+	tab       *target.Tab // Nil unless it is recorded.
+	attaching bool
+}
+
+func newTable() table {
+	return table{entries: map[string]*entry{}, downloads: map[string]*download{}, tabs: &sync.WaitGroup{}}
+}
+
+// browserEvent has the fields of the events that the browser's own session sends.
+type browserEvent struct {
+	target.Attachment
+	TargetID string `json:"targetId"`
+	downloadEvent
+}
+
+// receive runs on the connection's reader.
+func (l *link) receive(raw cdpconn.Event) {
+	if raw.Session != "" {
+		return // Of a session that a raw command attached.
+	}
+	l.browser.actor.Tell(func(s *state) {
+		var event browserEvent
+		if s.link != l || jsonx.Unmarshal(raw.Params, &event) != nil {
+			return
+		}
+		switch raw.Method {
+		case "Target.targetCreated":
+			l.note(event.Info)
+		case "Target.targetInfoChanged":
+			if e := l.entries[event.Info.ID]; e != nil {
+				e.Info = event.Info
+			}
+		case "Target.attachedToTarget":
+			l.attached(event.Attachment)
+		case "Target.detachedFromTarget":
+			if e := l.entries[event.TargetID]; e != nil && e.tab != nil && e.tab.Session().ID == event.SessionID {
+				l.destroyed(e.ID)
+			}
+		case "Target.targetDestroyed":
+			l.destroyed(event.TargetID)
+		case "Browser.downloadWillBegin":
+			l.downloadBegan(event.downloadEvent)
+		case "Browser.downloadProgress":
+			l.downloadMoved(event.downloadEvent)
+		}
+	})
+}
+
+func (l *link) note(info target.Info) *entry {
+	if l.entries[info.ID] == nil {
+		l.found++
+		l.entries[info.ID] = &entry{order: l.found}
+	}
+	l.entries[info.ID].Info = info
+	return l.entries[info.ID]
+}
+
+// attached decides about a session that Chrome attached on its own.
+func (l *link) attached(event target.Attachment) {
+	if l.swept && !event.Held {
+		return // It was asked for, here or by a raw command.
+	}
+	e := l.note(event.Info)
+	setup, claimed := l.browser.config.Owners.Claim(e.Info)
+	if e.tab == nil && !e.attaching && (claimed || l.wanted(e.Info)) {
+		l.record(e, event.SessionID, setup, event.Held)
+		return
+	}
+	l.conn.Session(event.SessionID).Send("Runtime.runIfWaitingForDebugger", nil)
+	l.root.Send("Target.detachFromTarget", cdptarget.NewDetachFromTargetArgs().SetSessionID(cdptarget.SessionID(event.SessionID)))
+}
+
+// wanted reports whether to record a target that no lane has.
+func (l *link) wanted(info target.Info) bool {
+	if info.IsPage() {
+		opener := l.entries[info.OpenerID]
+		return l.launches && !strings.HasPrefix(info.URL, "devtools:") || opener != nil && opener.tab != nil
+	}
+	for _, e := range l.entries {
+		if e.tab != nil && e.IsPage() && serves(info, e.tab) {
+			return true
+		}
+	}
+	return l.launches && !strings.HasPrefix(info.URL, "chrome")
+}
+
+// serves reports whether a service worker or shared worker is of a tab's site.
+func serves(worker target.Info, tab *target.Tab) bool {
+	return strings.HasSuffix(worker.Type, "_worker") && worker.ContextID == tab.ContextID && origin(worker.URL) == origin(tab.Status().URL)
+}
+
+func origin(address string) string {
+	parsed, err := url.Parse(strings.TrimPrefix(address, "blob:"))
+	if err != nil {
+		return address
+	}
+	return parsed.Scheme + "://" + parsed.Host
+}
+
+func (l *link) record(e *entry, sessionID string, setup target.Setup, held bool) {
+	tab := target.Attach(l.browser.config.Env, l.conn.Session(sessionID), e.Info, setup, held)
+	e.tab = tab
+	l.tabs.Go(func() { <-tab.Done() })
+	if opener := l.entries[e.OpenerID]; held && opener != nil && opener.tab != nil {
+		opener.tab.Opened(tab)
+	}
+}
+
+// attach starts recording a target on demand.
+func (l *link) attach(e *entry) {
+	if e.tab != nil || e.attaching {
+		return
+	}
+	e.attaching = true
+	args := cdptarget.NewAttachToTargetArgs(cdptarget.ID(e.ID)).SetFlatten(true)
+	l.root.SendThen("Target.attachToTarget", args, func(result jsonx.Raw, _ error) {
+		l.browser.actor.Tell(func(s *state) {
+			var reply cdptarget.AttachToTargetReply
+			if e.attaching = false; jsonx.Unmarshal(result, &reply) == nil && s.link == l && l.entries[e.ID] == e {
+				setup, _ := l.browser.config.Owners.Claim(e.Info)
+				l.record(e, string(reply.SessionID), setup, false)
+			}
+		})
+	})
+}
+
+func (l *link) destroyed(id string) {
+	e := l.entries[id]
+	if e == nil {
+		return
+	}
+	if delete(l.entries, id); e.tab != nil {
+		e.tab.End(true)
+	}
+	// When the whole browser closes, the lanes keep their tabs' ids, to say so later.
+	if l.ctx.Err() == nil {
+		l.browser.config.Owners.Closed(id)
+	}
+}
+
+func (l *link) endTabs() {
+	for _, e := range l.entries {
+		if e.tab != nil {
+			e.tab.End(l.launches)
+		}
+	}
+	clear(l.entries)
+}

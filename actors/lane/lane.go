@@ -1,0 +1,230 @@
+// Package lane gives each task a queue and a tab of its own.
+//
+// Calls that act take a Turn, and run one at a time in the order of Enqueue;
+// lanes run in parallel. A lane acts only on its own tab or on one that the
+// caller names. Each change to a lane is written to the STATE stream, from
+// which lanes are rebuilt at the next start.
+package lane
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/cdp-node/cdp-node/actors"
+	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/fault"
+)
+
+const (
+	// MaxWaiting bounds the calls that wait in one lane.
+	MaxWaiting = 256
+	// usedPrecision is how far the stored time of last use may lag, to spare a write per call.
+	usedPrecision = time.Minute
+	table         = "lane"
+)
+
+// Record is all of a lane that outlasts the node. It is a stored format. A
+// published Record never changes.
+type Record struct {
+	Name     string    `json:"name"`
+	Isolated bool      `json:"isolated,omitempty"`
+	Used     time.Time `json:"used"`
+	// Instance is the run of Chrome that ContextID and Tabs belong to.
+	Instance  string         `json:"instance,omitempty"`
+	ContextID string         `json:"contextId,omitempty"`
+	Tabs      map[string]Tab `json:"tabs,omitempty"`
+	Current   string         `json:"current,omitempty"` // Kept after that tab closes, to say so.
+	LastURL   string         `json:"lastUrl,omitempty"`
+	FileRoots []string       `json:"fileRoots"`
+}
+
+// Tab is a lane's tie to one tab.
+type Tab struct {
+	Opened      bool                `json:"opened,omitempty"`   // By the lane or one of its pages.
+	Borrowed    bool                `json:"borrowed,omitempty"` // It is not the lane's own.
+	Shown       bool                `json:"shown,omitempty"`    // To a person, who may be using it.
+	Breakpoints []target.Breakpoint `json:"breakpoints,omitempty"`
+}
+
+func (r *Record) setup(targetID string) target.Setup {
+	return target.Setup{Lane: r.Name, Breakpoints: r.Tabs[targetID].Breakpoints, FileRoots: r.FileRoots}
+}
+
+// Lane is the address of a lane's actor.
+type Lane struct {
+	Name     string
+	registry *Registry
+	actor    *actors.Actor[state]
+	record   atomic.Pointer[Record] // Only the loop stores it.
+	opening  chan struct{}          // Held while the lane gets a tab.
+}
+
+type state struct {
+	lane     *Lane
+	turns    []*Turn // The first has the turn.
+	calls    int
+	used     time.Time
+	closed   bool
+	outlines outlines
+}
+
+func startLane(registry *Registry, record *Record) *Lane {
+	l := &Lane{Name: record.Name, registry: registry, opening: make(chan struct{}, 1)}
+	l.record.Store(record)
+	// A message changes a copy of the record, so after a panic the lane is still as the log has it.
+	l.actor = actors.Start(&state{lane: l, used: record.Used}, actors.Config[state]{Name: "lane " + record.Name, Stopped: l.errClosed(), Restart: (*state).advance})
+	return l
+}
+
+func (l *Lane) errClosed() error {
+	return fault.New(fault.Canceled, "lane %q was closed", l.Name).Next("call again to open it anew")
+}
+
+// Record returns the lane's present record.
+func (l *Lane) Record() *Record { return l.record.Load() }
+
+func (s *state) change(edit func(*Record)) {
+	if s.closed {
+		return
+	}
+	before := s.lane.Record()
+	next := *before
+	next.Used, next.Tabs = s.used, map[string]Tab{}
+	maps.Copy(next.Tabs, before.Tabs)
+	edit(&next)
+	s.lane.record.Store(&next)
+	s.lane.registry.config.State.Put(table, next.Name, &next, 0)
+	if next.Current != before.Current {
+		s.lane.publish(events.TypeTab, next.Current, "")
+	}
+}
+
+// update changes the record, and waits until that is stored.
+func (l *Lane) update(ctx context.Context, edit func(*Record)) error {
+	err := l.actor.Ask(func(s *state) { s.change(edit) })
+	l.registry.config.State.Flush(ctx)
+	return err
+}
+
+func (l *Lane) publish(eventType, targetID, reason string) {
+	l.registry.config.Log.Append(events.Event{Kind: events.KindLane, Type: eventType, Lane: l.Name, TargetID: targetID,
+		Data: &events.Lane{Isolated: l.Record().Isolated, Reason: reason}})
+}
+
+// Touch counts a call, and notes where it left the lane's tab if it used one.
+func (l *Lane) Touch(tab *target.Tab) {
+	l.actor.Tell(func(s *state) {
+		record := l.Record()
+		url := record.LastURL
+		if tab != nil && tab.ID == record.Current {
+			url = l.registry.config.Log.Secrets.Text(tab.ShownURL())
+		}
+		s.calls++
+		if s.used = time.Now(); url != record.LastURL || s.used.Sub(record.Used) > usedPrecision {
+			s.change(func(r *Record) { r.LastURL = url })
+		}
+	})
+}
+
+// Turn is one call's place in a lane's queue.
+type Turn struct {
+	callID, tool string
+	lane         *Lane
+	abort        func(error)
+	decided      chan error
+	granted      bool
+}
+
+// Enqueue takes a place for a call and returns at once. abort is called if the
+// lane closes while the call has the turn. The caller must Release the turn.
+func (l *Lane) Enqueue(callID, tool string, abort func(error)) *Turn {
+	turn := &Turn{callID: callID, tool: tool, lane: l, abort: abort, decided: make(chan error, 1)}
+	l.actor.Tell(func(s *state) {
+		switch {
+		case s.closed:
+			turn.decided <- l.errClosed()
+		case len(s.turns) > MaxWaiting:
+			turn.decided <- fault.New(fault.Busy, "lane %q has %d calls waiting, which is the limit", l.Name, MaxWaiting).Next("let them finish, or use another lane")
+		default:
+			s.turns = append(s.turns, turn)
+			s.advance()
+		}
+	})
+	return turn
+}
+
+func (s *state) advance() {
+	if len(s.turns) > 0 && !s.turns[0].granted {
+		s.turns[0].granted = true
+		s.turns[0].decided <- nil
+	}
+}
+
+// Wait blocks until the call has the turn, for at most limit.
+func (t *Turn) Wait(ctx context.Context, limit time.Duration) error {
+	select {
+	case err := <-t.decided:
+		return err
+	case <-t.lane.actor.Done():
+		return t.lane.errClosed()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(limit):
+		return fault.New(fault.Busy, "lane %q was busy with %s for %v; this call did not run", t.lane.Name, t.lane.Status().Running, limit).
+			Next("call again later, or use another lane")
+	}
+}
+
+// Release gives up the turn, or the place in the queue.
+func (t *Turn) Release() {
+	t.lane.actor.Tell(func(s *state) {
+		s.turns = slices.DeleteFunc(s.turns, func(other *Turn) bool { return other == t })
+		s.advance()
+	})
+}
+
+// HasTurn reports whether a call has the lane's turn. What that call starts,
+// such as a script, calls tools under its id and so skips the queue.
+func (l *Lane) HasTurn(callID string) (has bool) {
+	_ = l.actor.Ask(func(s *state) { has = len(s.turns) > 0 && s.turns[0].callID == callID })
+	return has
+}
+
+// Status describes a lane.
+type Status struct {
+	Name     string   `json:"name"`
+	Isolated bool     `json:"isolated,omitempty"` // Otherwise it shares the profile's cookies.
+	TargetID string   `json:"targetId,omitempty"`
+	URL      string   `json:"url,omitempty"`
+	Tabs     []string `json:"tabs,omitempty"`
+	Calls    int      `json:"calls"`
+	IdleMs   int64    `json:"idleMs"`
+	Running  string   `json:"running,omitempty"`
+	Waiting  int      `json:"waiting,omitempty"`
+}
+
+// Status never waits behind a call.
+func (l *Lane) Status() Status {
+	record := l.Record()
+	status := Status{Name: l.Name, Isolated: record.Isolated, TargetID: record.Current, URL: record.LastURL, Tabs: slices.Sorted(maps.Keys(record.Tabs))}
+	_ = l.actor.Ask(func(s *state) {
+		if status.Calls, status.IdleMs = s.calls, time.Since(s.used).Milliseconds(); len(s.turns) > 0 {
+			status.Running, status.Waiting, status.IdleMs = s.turns[0].tool, len(s.turns)-1, 0
+		}
+	})
+	return status
+}
+
+// shut fails the lane's calls, and forgets its record.
+func (s *state) shut(reason string) {
+	s.closed = true
+	for _, turn := range s.turns {
+		turn.abort(s.lane.errClosed())
+	}
+	s.lane.registry.config.State.Delete(table, s.lane.Name)
+	s.lane.publish(events.TypeClosed, "", reason)
+}

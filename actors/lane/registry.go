@@ -1,0 +1,218 @@
+package lane
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/cdp-node/cdp-node/actors/browser"
+	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/buffers"
+	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/settings"
+)
+
+const (
+	// Default is the lane of a caller that has none of its own.
+	Default = "default"
+	maxName = 200
+)
+
+// Config describes a registry.
+type Config struct {
+	Log      *buffers.Log
+	State    *buffers.State
+	Settings *settings.Store
+	// Heartbeat is passed on to the browser.
+	Heartbeat time.Duration
+}
+
+// Registry holds a node's lanes, and the browser that they share.
+type Registry struct {
+	Browser *browser.Browser
+	config  Config
+	// adopting keeps two lanes from both taking the page in front.
+	adopting sync.RWMutex
+
+	mu    sync.Mutex
+	lanes map[string]*Lane
+}
+
+// Start rebuilds the lanes from the log. If their tabs may have outlived the
+// last node, it starts to reconnect, so that the recording goes on.
+func Start(ctx context.Context, config Config) (*Registry, error) {
+	records, err := buffers.Records[*Record](ctx, config.State, table)
+	if err != nil {
+		return nil, err
+	}
+	refs, err := openRefs(ctx, config.State)
+	if err != nil {
+		return nil, err
+	}
+	r := &Registry{config: config, lanes: map[string]*Lane{}}
+	hadTabs := false
+	for _, record := range records {
+		r.lanes[record.Name], hadTabs = startLane(r, record), hadTabs || len(record.Tabs) > 0
+	}
+	r.Browser = browser.Start(browser.Config{Env: target.Env{Log: config.Log, Settings: config.Settings, NextRef: refs.next}, Owners: r, Heartbeat: config.Heartbeat})
+	if hadTabs && !config.Settings.Get().Launches() {
+		r.Browser.Resume()
+	}
+	return r, nil
+}
+
+// Stop ends the actors. The lanes stay in the log, and their tabs in an attached Chrome.
+func (r *Registry) Stop(ctx context.Context) {
+	r.Browser.Close()
+	for _, l := range r.All() {
+		l.actor.Stop()
+		<-l.actor.Done()
+	}
+	r.config.State.Flush(ctx)
+}
+
+// All lists the lanes by name.
+func (r *Registry) All() []*Lane {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.SortedFunc(maps.Values(r.lanes), func(a, b *Lane) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// Find returns a lane, or nil.
+func (r *Registry) Find(name string) *Lane {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.lanes[name]
+}
+
+// Get returns a lane, opening it if there is none of that name.
+func (r *Registry) Get(name string) (*Lane, error) { return r.Open(name, false) }
+
+// Open is Get for a lane that may have to have cookies of its own.
+func (r *Registry) Open(name string, isolated bool) (*Lane, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	l, limit := r.lanes[name], r.config.Settings.Get().MaxLanes
+	switch {
+	case l != nil && isolated && !l.Record().Isolated:
+		return nil, fault.New(fault.Conflict, "lane %q is open already, and shares the profile's cookies", name).Next("close it first, or choose another name")
+	case l != nil:
+		return l, nil
+	case strings.TrimSpace(name) == "" || utf8.RuneCountInString(name) > maxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+		return nil, fault.New(fault.InvalidArgument, "a lane's name must be one line of up to %d characters", maxName).Next("name it after its task")
+	case len(r.lanes) >= limit:
+		return nil, fault.New(fault.Busy, "the node has %d lanes, which is its limit", limit).Next("close one with browser_lane, or raise max-lanes")
+	}
+	l = startLane(r, &Record{Name: name, Isolated: isolated, Used: time.Now()})
+	r.lanes[name] = l
+	l.actor.Tell(func(s *state) { s.change(func(*Record) {}) })
+	l.publish(events.TypeOpened, "", "")
+	return l, nil
+}
+
+// Close ends a lane and its calls, and closes the tabs that it opened, except
+// those that a person was shown or that another lane uses. It returns the closed ones.
+func (r *Registry) Close(ctx context.Context, name string) ([]string, error) {
+	l := r.Find(name)
+	if l == nil || !r.remove(l, "closed", func(*state) bool { return true }) {
+		return nil, fault.New(fault.NotFound, "there is no lane %q", name).Next("browser_lane list names them")
+	}
+	return r.closeTabs(ctx, l.Record())
+}
+
+// Expire closes the lanes that have had no call for the lane-idle setting.
+func (r *Registry) Expire(ctx context.Context) {
+	limit := time.Duration(r.config.Settings.Get().LaneIdle)
+	for _, l := range r.All() {
+		if r.remove(l, "idle", func(s *state) bool { return len(s.turns) == 0 && time.Since(s.used) > limit }) {
+			_, _ = r.closeTabs(ctx, l.Record()) // A tab that will not close stays open.
+		}
+	}
+}
+
+// remove holds the table throughout, so that a new lane of the same name is stored after this one's deletion.
+func (r *Registry) remove(l *Lane, reason string, due func(*state) bool) (removed bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_ = l.actor.Ask(func(s *state) {
+		if removed = !s.closed && due(s); removed {
+			s.shut(reason)
+		}
+	})
+	if removed {
+		delete(r.lanes, l.Name)
+		l.actor.Stop()
+	}
+	return removed
+}
+
+func (r *Registry) closeTabs(ctx context.Context, record *Record) (closed []string, err error) {
+	kept := false
+	for _, listed := range r.Browser.Known() {
+		tie := record.Tabs[listed.ID]
+		if holder, _ := r.holder(listed.ID); tie.Opened && !tie.Shown && holder == nil {
+			if closeErr := r.Browser.CloseTab(ctx, listed.ID); !fault.Is(closeErr, fault.NotFound) {
+				closed, err = append(closed, listed.ID), errors.Join(err, closeErr)
+			}
+		} else {
+			kept = kept || listed.IsPage() && listed.ContextID == record.ContextID
+		}
+	}
+	if record.ContextID != "" && !kept && r.Browser.Status().Phase == browser.Connected {
+		_ = r.Browser.CloseContext(ctx, record.ContextID) // It is gone already if Chrome has restarted.
+	}
+	r.config.State.Flush(ctx)
+	return closed, err
+}
+
+// holder finds the lane that a tab belongs to, or failing that one that has borrowed it.
+func (r *Registry) holder(targetID string) (holder *Lane, tie Tab) {
+	for _, l := range r.All() {
+		if other, has := l.Record().Tabs[targetID]; has && (holder == nil || tie.Borrowed && !other.Borrowed) {
+			holder, tie = l, other
+		}
+	}
+	return holder, tie
+}
+
+// Owner names the lane that a tab belongs to, if any.
+func (r *Registry) Owner(targetID string) string {
+	if l, tie := r.holder(targetID); l != nil && !tie.Borrowed {
+		return l.Name
+	}
+	return ""
+}
+
+// Claim implements browser.Owners. A popup joins its opener's lane.
+func (r *Registry) Claim(info target.Info) (target.Setup, bool) {
+	if l, _ := r.holder(info.ID); l != nil {
+		return l.Record().setup(info.ID), true
+	}
+	l, _ := r.holder(info.OpenerID)
+	if l == nil || !info.IsPage() {
+		return target.Setup{}, false
+	}
+	opened := l.Record().Tabs[info.OpenerID]
+	// What a person opens from a tab that is theirs is theirs too.
+	tie := Tab{Opened: opened.Opened, Shown: opened.Shown}
+	l.actor.Tell(func(s *state) { s.change(func(r *Record) { r.Tabs[info.ID] = tie }) })
+	return l.Record().setup(info.ID), true
+}
+
+// Closed implements browser.Owners.
+func (r *Registry) Closed(targetID string) {
+	for _, l := range r.All() {
+		l.actor.Tell(func(s *state) {
+			if _, has := l.Record().Tabs[targetID]; has {
+				s.change(func(r *Record) { delete(r.Tabs, targetID) })
+			}
+		})
+	}
+}

@@ -1,0 +1,151 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/mafredri/cdp/protocol/page"
+	"github.com/mafredri/cdp/protocol/runtime"
+
+	"github.com/cdp-node/cdp-node/internal/fault"
+)
+
+// Arrival is how far a navigation got.
+type Arrival struct {
+	FrameID   string `json:"frameId"`
+	LoaderID  string `json:"loaderId,omitempty"`
+	ErrorText string `json:"errorText,omitempty"`
+	Loaded    bool   `json:"loaded"`
+	Status    int    `json:"status,omitempty"`
+	URL       string `json:"url,omitempty"`
+	Title     string `json:"title,omitempty"`
+	// Reached says what a page that has not loaded got to: committed or domcontentloaded.
+	Reached string   `json:"reached,omitempty"`
+	Effects *Effects `json:"effects,omitempty"`
+}
+
+// The moves through history that Navigate takes in place of a URL.
+const (
+	Back    = "back"
+	Forward = "forward"
+	Reload  = "reload"
+)
+
+// Navigate goes to a URL, or makes a move if url is empty, and waits up to wait
+// for the load. It leaves a page that asks to stay, and revives a crashed one.
+func (t *Tab) Navigate(ctx context.Context, url, move string, wait time.Duration) (*Arrival, error) {
+	arrival := &Arrival{FrameID: t.ID}
+	effects, err := t.act(ctx, whileCrashed|whilePaused, func(a *action) error {
+		moves, err := t.prepareToLeave(ctx, a)
+		if err != nil {
+			return err
+		}
+		bounded, cancel := context.WithTimeout(ctx, wait)
+		defer cancel()
+		err = t.depart(bounded, url, move, arrival)
+		if err == nil {
+			err = t.until(bounded, whileCrashed, func(s *state) bool { return arrival.committed(s, a, moves) })
+		}
+		if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+			// Chrome holds back every command to a tab that waits for a server.
+			_ = t.call(context.WithoutCancel(ctx), t.main, whileCrashed, "Page.stopLoading", nil, nil)
+			return cmp.Or(ctx.Err(), error(fault.New(fault.Timeout, "the server gave no answer in %v, and the navigation was stopped", wait).Next("check the server, or raise waitMs")))
+		}
+		if err == nil {
+			err = t.until(bounded, 0, func(s *state) bool { return s.page.loaded && !s.page.started || arrival.LoaderID == "" && url != "" })
+		}
+		if err != nil && !interrupted(err) && !errors.Is(err, context.DeadlineExceeded) {
+			return err
+		}
+		t.describeArrival(ctx, a, arrival, err == nil)
+		return nil
+	})
+	if effects != nil {
+		effects.Navigated, effects.PendingRequests = nil, 0 // The arrival says it.
+		arrival.Effects = effects.orNil()
+	}
+	if err == nil && strings.Contains(arrival.ErrorText, "ERR_BLOCKED_BY_CLIENT") {
+		err = fault.New(fault.Blocked, "the navigation led to %s, which is not allowed", arrival.URL).Next("stay within allow-host and file-root")
+	}
+	return arrival, err
+}
+
+// prepareToLeave frees a page that could not otherwise let go, and returns its count of moves.
+func (t *Tab) prepareToLeave(ctx context.Context, a *action) (moves int, err error) {
+	select {
+	case <-t.started:
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
+	if t.Status().Pause != nil {
+		if err := t.continueFrom(ctx, "Debugger.resume"); err != nil {
+			return 0, err
+		}
+	}
+	var navigating bool
+	_ = t.actor.Ask(func(s *state) { navigating = s.page.started })
+	if !navigating && t.Status().blocker(0) == nil && !t.responds(time.Second, probe()) {
+		t.terminate()
+	}
+	err = t.actor.Ask(func(s *state) { a.leaving, moves = true, s.page.moves })
+	return moves, err
+}
+
+func (t *Tab) depart(ctx context.Context, url, move string, arrival *Arrival) error {
+	const tolerated = whileCrashed
+	if move == Reload {
+		return t.call(ctx, t.main, tolerated, "Page.reload", nil, nil)
+	}
+	if url == "" {
+		var history page.GetNavigationHistoryReply
+		if err := t.call(ctx, t.main, tolerated, "Page.getNavigationHistory", nil, &history); err != nil {
+			return err
+		}
+		index := history.CurrentIndex + map[string]int{Back: -1, Forward: 1}[move]
+		if index < 0 || index >= len(history.Entries) {
+			return fault.New(fault.NotFound, "there is no page to go %s to", move).Next("give a url instead")
+		}
+		return t.call(ctx, t.main, tolerated, "Page.navigateToHistoryEntry", page.NewNavigateToHistoryEntryArgs(history.Entries[index].ID), nil)
+	}
+	err := t.call(ctx, t.main, tolerated, "Page.navigate", page.NewNavigateArgs(url), arrival)
+	if fault.Is(err, fault.Protocol) {
+		return fault.New(fault.InvalidArgument, "%v", err).Next("give the whole URL, such as https://example.com/")
+	}
+	return err
+}
+
+// committed reports whether the navigation has its document, or will get none.
+func (arrival *Arrival) committed(s *state, a *action, movesBefore int) bool {
+	r := s.network.document
+	aborted := arrival.ErrorText == "net::ERR_ABORTED" || r != nil && a.requests[r.RequestID] != nil && r.answered()
+	return s.page.moves > movesBefore || aborted && !s.page.started
+}
+
+func (t *Tab) describeArrival(ctx context.Context, a *action, arrival *Arrival, loaded bool) {
+	if arrival.ErrorText == "net::ERR_ABORTED" { // No document came; it may be a download.
+		t.within(ctx, startLimit, func(*state) bool { return len(a.downloadIDs) > 0 })
+		t.within(ctx, downloadLimit, func(*state) bool { return !a.downloading() })
+	}
+	bounded, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	var title evaluation
+	if t.call(bounded, t.main, whilePaused, "Runtime.evaluate", runtime.NewEvaluateArgs("document.title").SetSilent(true), &title) == nil {
+		arrival.Title = title.Result.text()
+	}
+	_ = t.actor.Ask(func(s *state) {
+		if r := s.network.document; r != nil && a.requests[r.RequestID] != nil {
+			arrival.Status, arrival.ErrorText = r.Status, cmp.Or(arrival.ErrorText, r.ErrorText)
+		}
+		// A download is what was asked for, and an error status with no body is the server's own answer.
+		if len(a.downloadIDs) > 0 || arrival.ErrorText == "net::ERR_HTTP_RESPONSE_CODE_FAILURE" {
+			loaded, arrival.ErrorText = len(a.downloadIDs) == 0, ""
+		}
+		if !loaded && len(a.downloadIDs) == 0 {
+			arrival.Reached = map[bool]string{false: "committed", true: "domcontentloaded"}[s.page.domReady]
+		}
+	})
+	arrival.URL, arrival.Loaded = cleanURL(t.Status().URL), loaded && arrival.ErrorText == ""
+}
