@@ -1,0 +1,117 @@
+// Command cdp-node gives AI agents a real Chrome, and remembers what happened in it.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/node"
+	"github.com/cdp-node/cdp-node/internal/settings"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+type commandLine struct {
+	Settings settings.Settings `embed:"" group:"Settings (also as CDP_NODE_ variables, or in config.json in the home):"`
+
+	Serve   serveCommand   `cmd:"" help:"Run a node in the foreground. Chrome starts on first need."`
+	Call    callCommand    `cmd:"" help:"Call one tool, and print its result as JSON."`
+	MCP     mcpCommand     `cmd:"" help:"Serve MCP over stdio."`
+	Tools   toolsCommand   `cmd:"" help:"List the tools, or describe one."`
+	Status  statusCommand  `cmd:"" help:"Show the node, its browser and its lanes."`
+	Stop    stopCommand    `cmd:"" help:"Stop the node, and the Chrome that it launched."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+// invocation is what every command gets.
+type invocation struct {
+	ctx    context.Context
+	remote *node.Remote
+}
+
+// exitCode ends the program quietly, after the command has said what there is to say.
+type exitCode int
+
+func (e exitCode) Error() string { return fmt.Sprint("exit ", int(e)) }
+
+// usageError is a mistake in the command line.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func main() {
+	err := run(os.Args[1:])
+	if code, ok := errors.AsType[exitCode](err); ok {
+		os.Exit(int(code))
+	}
+	if err == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "cdp-node:", printable(err.Error()))
+	if known, ok := errors.AsType[fault.Faulter](err); ok && known.Fault().Hint != "" {
+		fmt.Fprintln(os.Stderr, "hint:", printable(known.Fault().Hint))
+	}
+	if _, ok := errors.AsType[usageError](err); ok {
+		os.Exit(exitUsage)
+	}
+	os.Exit(exitFailure)
+}
+
+func run(args []string) error {
+	var line commandLine
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parsed, err := kong.Must(&line, kong.Name("cdp-node"), kong.WithHyphenPrefixedParameters(true), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Description("Gives AI agents a real Chrome, and remembers what happened in it.")).Parse(args)
+	if err != nil {
+		return usageError{fault.New(fault.InvalidArgument, "%v", err).Next("see cdp-node --help")}
+	}
+	var flagged []string
+	for _, step := range parsed.Path {
+		if step.Flag != nil {
+			flagged = append(flagged, step.Flag.Name)
+		}
+	}
+	flags, err := settings.Pick(&line.Settings, flagged)
+	if err != nil {
+		return usageError{err}
+	}
+	// A script's environment has the harness's variables, which say where it may not go.
+	variables, err := settings.FromEnvironment(os.Getenv(turnVariable) == "")
+	if err != nil {
+		return usageError{err}
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return parsed.Run(&invocation{ctx: ctx, remote: &node.Remote{Given: flags.Over(variables)}})
+}
+
+// printable keeps text from pages and users from driving the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run(*invocation) error {
+	fmt.Println("cdp-node", node.Version)
+	return nil
+}

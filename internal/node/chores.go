@@ -1,0 +1,70 @@
+package node
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/cdp-node/cdp-node/actors/browser"
+	"github.com/cdp-node/cdp-node/internal/files"
+)
+
+// activity counts the HTTP requests under way; a stream of events or an MCP session is one.
+type activity struct{ open atomic.Int32 }
+
+func (a *activity) count(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		a.open.Add(1)
+		defer a.open.Add(-1)
+		next.ServeHTTP(w, r)
+	})
+}
+
+// keepHouse does what no call prompts, until the node stops.
+func (n *Node) keepHouse(idleExit time.Duration) {
+	often, seldom := time.NewTicker(time.Second), time.NewTicker(time.Hour)
+	defer often.Stop()
+	defer seldom.Stop()
+	n.removeOldOutput()
+	for needed := time.Now(); ; {
+		select {
+		case <-n.stopping:
+			return
+		case <-seldom.C:
+			n.removeOldOutput()
+		case <-often.C:
+		}
+		n.settings.Refresh()
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		n.lanes.Expire(ctx)
+		cancel()
+		if idleExit == 0 || n.needed() {
+			needed = time.Now()
+		} else if min(time.Since(needed), time.Since(n.gateway.LastCall())) > idleExit {
+			slog.Info("stopping: nobody has needed the node", "for", idleExit)
+			n.stop()
+		}
+	}
+}
+
+// needed reports whether stopping would take anything from anyone. With no lane
+// left, a tab in our own Chrome is one that a person opened or was shown.
+func (n *Node) needed() bool {
+	return n.bus.Clients() > 0 || n.requests.open.Load() > 0 || len(n.lanes.All()) > 0 ||
+		n.lanes.Browser.Status().Launched && slices.ContainsFunc(n.lanes.Browser.Known(), browser.Listed.IsPage)
+}
+
+// removeOldOutput lets screenshots and bodies age out with the events. Downloads are the user's, and stay.
+func (n *Node) removeOldOutput() {
+	s := n.settings.Get()
+	entries, _ := os.ReadDir(s.InHome(files.Output))
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Duration(s.RetainAge) {
+			_ = os.Remove(s.InHome(files.Output, entry.Name()))
+		}
+	}
+}

@@ -1,0 +1,198 @@
+// Package node wires a node together, and finds or starts the one in a home.
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/cdp-node/cdp-node/actors/lane"
+	"github.com/cdp-node/cdp-node/buffers"
+	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/bus"
+	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/settings"
+	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/httpapi"
+	"github.com/cdp-node/cdp-node/toolgw/mcp"
+)
+
+// Version is the version of this build, in semantic form. A release sets it when linking.
+var Version = "0.1.0"
+
+// stepLimit bounds each of starting and stopping.
+const stepLimit = time.Minute
+
+// Options describe a node.
+type Options struct {
+	Given settings.Given
+	// IdleExit, if set, stops the node once nobody has needed it for this long.
+	IdleExit time.Duration
+	// Heartbeat is passed on to the browser actor.
+	Heartbeat time.Duration
+}
+
+// Node is a running node.
+type Node struct {
+	Address Address
+	// Client calls the node from within its process.
+	Client *toolgw.Client
+
+	settings *settings.Store
+	bus      *bus.Bus
+	log      *buffers.Log
+	lanes    *lane.Registry
+	gateway  *toolgw.Gateway
+	requests activity
+
+	stopping chan struct{}
+	stop     func()
+	closers  []func() // In the order of starting.
+}
+
+// Start returns once the node takes calls. The caller must Close it.
+func Start(ctx context.Context, options Options) (_ *Node, err error) {
+	n := &Node{stopping: make(chan struct{})}
+	n.stop = sync.OnceFunc(func() { close(n.stopping) })
+	defer func() {
+		if err != nil {
+			n.Close()
+		}
+	}()
+	ctx, cancel := context.WithTimeout(ctx, stepLimit)
+	defer cancel()
+	if n.settings, err = settings.Open(options.Given); err != nil {
+		return nil, err
+	}
+	s := n.settings.Get()
+	unlock, err := lockHome(ctx, string(s.Home))
+	if err != nil {
+		return nil, err
+	}
+	n.onClose(unlock)
+	self, err := loadIdentity(s)
+	if err != nil {
+		return nil, err
+	}
+	n.Address = Address{Pid: os.Getpid(), Version: Version, Name: self.Name, Token: self.Token}
+	if err := n.startActors(ctx, s, options); err != nil {
+		return nil, err
+	}
+	if err := n.listen(s); err != nil {
+		return nil, err
+	}
+	var chores sync.WaitGroup
+	chores.Go(func() { n.keepHouse(options.IdleExit) })
+	n.onClose(chores.Wait)
+	n.onClose(func() { _ = os.Remove(s.InHome(addressFile)) })
+	return n, writeJSON(s.InHome(addressFile), n.Address)
+}
+
+func (n *Node) onClose(closer func()) { n.closers = append(n.closers, closer) }
+
+// connect opens a connection for one part, so that a flood of events never queues ahead of a call.
+func (n *Node) connect(name string) (*nats.Conn, error) {
+	conn, err := n.bus.Connect(name)
+	if err == nil {
+		n.onClose(conn.Close)
+	}
+	return conn, err
+}
+
+func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Options) (err error) {
+	name := n.Address.Name
+	if n.bus, err = bus.Start(bus.Config{Name: name, Listen: s.NATS, Token: n.Address.Token, StoreDir: s.InHome("store")}); err != nil {
+		return fault.New(fault.Conflict, "cannot start NATS: %v", err).Next("choose another nats address, or leave it unset")
+	}
+	n.onClose(n.bus.Close)
+	n.Address.NATS = n.bus.URL()
+	storeConn, storeErr := n.connect("store")
+	callsConn, err := n.connect("gateway")
+	if err = cmp.Or(err, storeErr); err != nil {
+		return err
+	}
+	n.Client = &toolgw.Client{Conn: callsConn}
+
+	// Each stream waits for the disk as it is created, so they are opened together.
+	var state *buffers.State
+	var opening sync.WaitGroup
+	opening.Go(func() { state, storeErr = buffers.OpenState(ctx, callsConn, name) })
+	n.log, err = buffers.OpenLog(ctx, storeConn, name, buffers.Retention{Bytes: int64(s.RetainBytes), Age: time.Duration(s.RetainAge), PerSubject: s.RetainPerSubject})
+	if opening.Wait(); err != nil {
+		return err
+	}
+	n.onClose(n.log.Close)
+	if storeErr != nil {
+		return storeErr
+	}
+	n.log.Secrets.Set(s.SecretValues())
+	n.log.Append(events.Event{Kind: events.KindNode, Type: events.TypeStarted, Data: &events.Node{Version: Version}})
+	n.onClose(func() {
+		n.log.Append(events.Event{Kind: events.KindNode, Type: events.TypeStopped, Data: &events.Node{}})
+	})
+
+	if n.lanes, err = lane.Start(ctx, lane.Config{Log: n.log, State: state, Settings: n.settings, Heartbeat: options.Heartbeat}); err != nil {
+		return err
+	}
+	n.onClose(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), stepLimit)
+		defer cancel()
+		n.lanes.Stop(ctx)
+	})
+	n.gateway, err = toolgw.Serve(toolgw.Config{Conn: callsConn, Version: Version, Settings: n.settings, Log: n.log, State: state, Lanes: n.lanes, Stop: n.stop})
+	if err == nil {
+		n.onClose(n.gateway.Close)
+	}
+	return err
+}
+
+func (n *Node) listen(s *settings.Settings) error {
+	listener, err := net.Listen("tcp", s.HTTP) //nolint:noctx // Binding a loopback address does not wait.
+	if err != nil {
+		return fault.New(fault.Conflict, "cannot listen for HTTP: %v", err).Next("choose another http address, or leave it unset")
+	}
+	n.Address.HTTP = "http://" + listener.Addr().String()
+	api := httpapi.New(n.Client, n.Address.Token)
+	tools := mcp.New(mcp.Config{Version: Version, Instructions: toolgw.Prompt(s), Client: func(context.Context) (*toolgw.Client, error) { return n.Client, nil }})
+	api.Private.Handle("/mcp", tools.Handler(time.Duration(s.LaneIdle)))
+
+	server := &http.Server{Handler: n.requests.count(api), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			slog.Error("HTTP stopped", "error", err)
+			n.stop()
+		}
+	})
+	n.onClose(func() {
+		n.gateway.Close() // First, so that the calls under way get their answers.
+		tools.Close()
+		ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+		defer cancel()
+		_ = server.Shutdown(ctx)
+		_ = server.Close()
+		serving.Wait()
+	})
+	return nil
+}
+
+// Stopping is closed when the node has been asked to stop, or has gone idle.
+func (n *Node) Stopping() <-chan struct{} { return n.stopping }
+
+// Close stops the node, and returns when all that it started has ended.
+func (n *Node) Close() {
+	n.stop()
+	for _, closer := range slices.Backward(n.closers) {
+		closer()
+	}
+	n.closers = nil
+}

@@ -1,0 +1,122 @@
+package toolgw
+
+import (
+	"context"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/micro"
+
+	"github.com/cdp-node/cdp-node/actors/browser"
+	"github.com/cdp-node/cdp-node/actors/lane"
+	"github.com/cdp-node/cdp-node/buffers"
+	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/jsonx"
+	"github.com/cdp-node/cdp-node/internal/settings"
+)
+
+// What Client.Control can ask of a node. None waits behind a lane.
+const (
+	ControlCatalog    = "catalog"    // CatalogArgs gives a Catalog.
+	ControlStatus     = "status"     // Gives a Status. It needs no browser.
+	ControlSettings   = "settings"   // Applies a client's settings.Given, or refuses them by name.
+	ControlConnect    = "connect"    // Lifts a disconnect, connects, and gives a Status.
+	ControlDisconnect = "disconnect" // Gives a Status. Tools answer not_connected until a connect.
+	ControlRelease    = "release"    // Closes the lane of a caller that is leaving, given its name.
+	ControlStop       = "stop"
+)
+
+// CatalogArgs asks for the catalog.
+type CatalogArgs struct {
+	// All adds the tools that can be called but are not shown to models.
+	All bool `json:"all,omitempty"`
+}
+
+// Status describes the nodes that a gateway serves.
+type Status struct {
+	Nodes []NodeStatus `json:"nodes"`
+}
+
+// NodeStatus describes one node.
+type NodeStatus struct {
+	Name      string         `json:"name"`
+	Version   string         `json:"version"`
+	Pid       int            `json:"pid"`
+	Home      string         `json:"home"`
+	StartedAt time.Time      `json:"startedAt"`
+	Mode      string         `json:"mode"` // dedicated, system, or attached for a cdp-url.
+	Browser   browser.Status `json:"browser"`
+	Targets   int            `json:"targets"`
+	Lanes     []lane.Status  `json:"lanes"`
+	Store     buffers.Health `json:"store"`
+}
+
+func (g *Gateway) control(request micro.Request) {
+	g.handOff(request, func() Result {
+		ctx, cancel := context.WithTimeout(g.ctx, controlLimit)
+		defer cancel()
+		g.Settings.Refresh()
+		out, err := g.controlled(ctx, strings.TrimPrefix(request.Subject(), controlPrefix), request.Data())
+		if err != nil {
+			return Failure(err)
+		}
+		data, _ := jsonx.Marshal(out)
+		return Result{JSON: data}
+	})
+}
+
+func (g *Gateway) controlled(ctx context.Context, name string, data []byte) (any, error) {
+	var err error
+	switch chrome := g.Lanes.Browser; name {
+	case ControlCatalog:
+		var args CatalogArgs
+		_ = jsonx.Unmarshal(data, &args)
+		return CatalogFor(g.Settings.Get(), args.All), nil
+	case ControlSettings:
+		var given settings.Given
+		if jsonx.Unmarshal(data, &given) != nil {
+			return nil, invalid("the settings are not a JSON object", `send them like {"max-lanes": 8}`)
+		}
+		phase := chrome.Status().Phase
+		return struct{}{}, g.Settings.Apply(given, phase == browser.Connected || phase == browser.Connecting)
+	case ControlRelease:
+		var name string
+		_ = jsonx.Unmarshal(data, &name)
+		_, err = g.Lanes.Close(ctx, name)
+		return struct{}{}, err
+	case ControlStop:
+		g.Stop()
+		return struct{}{}, nil
+	case ControlConnect:
+		err = chrome.Connect(ctx)
+	case ControlDisconnect:
+		chrome.Disconnect()
+	case ControlStatus:
+	default:
+		return nil, fault.New(fault.NotFound, "there is no control request %.100q", name).Next("see docs/calling.md")
+	}
+	return &Status{Nodes: []NodeStatus{g.status(ctx)}}, err
+}
+
+func (g *Gateway) status(ctx context.Context) NodeStatus {
+	s := g.Settings.Get()
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	status := NodeStatus{
+		Name: g.Log.Node(), Version: g.Version, Pid: os.Getpid(), Home: string(s.Home), StartedAt: g.started.UTC(), Mode: s.Mode,
+		Browser: g.Lanes.Browser.Status(), Targets: len(g.Lanes.Browser.Known()), Lanes: g.laneStatuses(), Store: g.Log.Health(ctx),
+	}
+	if s.Endpoint() != "" {
+		status.Mode = "attached"
+	}
+	return status
+}
+
+func (g *Gateway) laneStatuses() []lane.Status {
+	statuses := []lane.Status{}
+	for _, l := range g.Lanes.All() {
+		statuses = append(statuses, l.Status())
+	}
+	return statuses
+}

@@ -1,0 +1,126 @@
+package toolgw
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/cdp-node/cdp-node/actors/lane"
+	"github.com/cdp-node/cdp-node/buffers"
+	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/fault"
+)
+
+const (
+	defaultLimit = 50
+	maxLimit     = 1000
+)
+
+func diagnosticsTools() []*Tool {
+	const group = "diagnostics"
+	return []*Tool{
+		define(Tool{Name: "chrome_console", Group: group, Timeout: setupTime, Observes: true,
+			Description: "Read a tab's console and uncaught errors, kept across navigation and after it closes. Gives the newest; pass nextCursor as cursor for what follows, or 0 for all."}, readConsole),
+		define(Tool{Name: "chrome_network", Group: group, Timeout: setupTime, Observes: true,
+			Description: "List a tab's requests, kept across navigation: the newest, or those after cursor (0 for all). With requestId: headers, timing, redirects, WebSocket frames and body."}, readNetwork),
+	}
+}
+
+// paging is the arguments of a read of the log.
+type paging struct {
+	Cursor      *uint64 `json:"cursor,omitempty"`
+	Limit       *int    `json:"limit,omitempty"`
+	CurrentPage bool    `json:"currentPage,omitempty"`
+}
+
+// pageEnd says where a read ended, and what it left out.
+type pageEnd struct {
+	NextCursor uint64 `json:"nextCursor"`
+	More       bool   `json:"more"`
+	Earlier    bool   `json:"earlier,omitempty"`
+	Dropped    uint64 `json:"dropped,omitempty"`
+	// RecordingSince tells an empty answer from one that proves nothing.
+	RecordingSince *time.Time `json:"recordingSince,omitempty"`
+	Warning        string     `json:"warning,omitempty"`
+}
+
+// loggedTab names the tab whose log a call means, which may be closed or out of
+// reach. If it is live, all that it has reported is first put in the log.
+func (c *Call) loggedTab(ctx context.Context) error {
+	l, err := c.ownLane()
+	if err != nil {
+		return err
+	}
+	id := cmp.Or(c.place.TargetID, l.Record().Current)
+	if tab := c.gateway.Lanes.Browser.Recorded(id); tab != nil {
+		c.use(tab)
+		tab.Sync(ctx)
+		return nil
+	}
+	var recorded buffers.Result
+	if events.IsToken(id) {
+		recorded, _ = c.gateway.Log.Read(ctx, buffers.Query{TargetID: id, Kind: events.KindTarget, Limit: 1})
+	}
+	// History needs no browser, so none is launched for it.
+	if len(recorded.Events) > 0 && (c.settings.Launches() || recorded.Events[0].Type == events.TypeClosed) {
+		c.targetID = id
+		return nil
+	}
+	tab, err := c.page(ctx, lane.Use)
+	switch {
+	case tab != nil:
+		tab.Sync(ctx)
+	case len(recorded.Events) > 0 || fault.Is(err, fault.TabClosed):
+		c.targetID = id
+	default:
+		return err
+	}
+	return nil
+}
+
+// readLog answers a cursor read. For a model, the page ends where the weights, in characters, pass its budget.
+func (c *Call) readLog(ctx context.Context, kind events.Kind, p paging, match func(*events.Event) bool, weight func(*events.Event) int) ([]*events.Event, pageEnd, error) {
+	if err := c.loggedTab(ctx); err != nil {
+		return nil, pageEnd{}, err
+	}
+	query := buffers.Query{TargetID: c.targetID, Kind: kind, Cursor: p.Cursor, CurrentPage: p.CurrentPage, Match: match,
+		Limit: min(max(*cmp.Or(p.Limit, new(defaultLimit)), 1), maxLimit)}
+	if room := ModelChars; c.ForModel {
+		query.Fits = func(event *events.Event) bool { room -= weight(event); return room >= 0 }
+	}
+	log := c.gateway.Log
+	found, err := log.Read(ctx, query)
+	end := pageEnd{NextCursor: found.NextCursor, More: found.More, Earlier: found.Earlier, Dropped: found.Dropped}
+	if err != nil {
+		return nil, end, err
+	}
+	after := *cmp.Or(p.Cursor, new(uint64(0)))
+	changes, _ := log.Read(ctx, buffers.Query{TargetID: c.targetID, Kind: events.KindTarget, Cursor: &after, Limit: maxLimit})
+	for _, change := range changes.Events {
+		if change.Type == events.TypeAttached && after == 0 && end.RecordingSince == nil && !end.Earlier {
+			end.RecordingSince = new(change.Time.Truncate(time.Millisecond))
+		}
+		if change.Type == events.TypeGap && (change.Seq < end.NextCursor || !end.More) {
+			end.Warning = "the page outran the recording, and some events are missing"
+		}
+	}
+	if failure := log.Failure(); failure != "" {
+		end.Warning = "new events are not being stored: " + failure
+	}
+	return found.Events, end, nil
+}
+
+func containsFold(text, lowerPart string) bool {
+	return lowerPart == "" || strings.Contains(strings.ToLower(text), lowerPart)
+}
+
+// oneLine keeps page text from starting a line of its own, or carrying control characters.
+func oneLine(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) || r == '\u2028' || r == '\u2029' }) {
+		return strconv.Quote(text)
+	}
+	return text
+}

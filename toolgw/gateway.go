@@ -1,0 +1,176 @@
+package toolgw
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/micro"
+
+	"github.com/cdp-node/cdp-node/actors"
+	"github.com/cdp-node/cdp-node/actors/lane"
+	"github.com/cdp-node/cdp-node/buffers"
+	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/jsonx"
+	"github.com/cdp-node/cdp-node/internal/settings"
+)
+
+// earlyCancel is how long a cancellation waits for the call that it overtook.
+const earlyCancel = 10 * time.Second
+
+// Config describes a gateway.
+type Config struct {
+	Conn     *nats.Conn
+	Version  string
+	Settings *settings.Store
+	Log      *buffers.Log
+	State    *buffers.State
+	Lanes    *lane.Registry
+	// Stop asks the node to shut down. It must not block.
+	Stop func()
+}
+
+// Gateway serves the catalog. One subscription admits calls in the order of
+// their arrival, which is the order that a lane keeps; each then runs apart.
+type Gateway struct {
+	Config
+	service micro.Service
+	cancels *nats.Subscription
+	secrets events.Redactor
+	once    onceTable
+	started time.Time
+	ctx     context.Context
+	halt    context.CancelCauseFunc
+	calls   sync.WaitGroup
+
+	mu       sync.Mutex
+	running  map[string]context.CancelCauseFunc // By call id. Nil marks one cancelled before it came.
+	lastCall time.Time
+}
+
+// Serve starts a gateway. It takes calls when this returns.
+func Serve(config Config) (*Gateway, error) {
+	g := &Gateway{Config: config, started: time.Now(), lastCall: time.Now(), running: map[string]context.CancelCauseFunc{}}
+	g.once.state = config.State
+	g.ctx, g.halt = context.WithCancelCause(context.Background())
+	config.Settings.Watch(func(s *settings.Settings) {
+		g.secrets.Set(s.SecretValues())
+		config.Log.Secrets.Set(s.SecretValues())
+		_ = config.Conn.Publish(CatalogChanged, nil)
+	})
+	var err error
+	if g.service, err = micro.AddService(config.Conn, micro.Config{Name: "cdp-node", Version: config.Version, Description: "Tools that drive Chrome"}); err != nil {
+		return nil, err
+	}
+	g.cancels, err = config.Conn.Subscribe(cancelPrefix+"*", func(message *nats.Msg) { g.cancel(strings.TrimPrefix(message.Subject, cancelPrefix)) })
+	return g, cmp.Or(err,
+		g.service.AddEndpoint("tools", micro.HandlerFunc(g.admit), micro.WithEndpointSubject(toolsPrefix+">")),
+		g.service.AddEndpoint("control", micro.HandlerFunc(g.control), micro.WithEndpointSubject(controlPrefix+"*")),
+		config.Conn.Flush())
+}
+
+// Close fails the calls under way, and waits until each has its answer.
+func (g *Gateway) Close() {
+	_ = g.service.Stop()
+	_ = g.cancels.Unsubscribe()
+	g.mu.Lock()
+	g.halt(errNodeLost)
+	g.mu.Unlock()
+	g.calls.Wait()
+	_ = g.Conn.FlushTimeout(time.Second)
+}
+
+// LastCall is when the gateway was last asked for anything.
+func (g *Gateway) LastCall() time.Time {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.lastCall
+}
+
+// handOff answers a request from a goroutine of its own, since micro handles one at a time.
+func (g *Gateway) handOff(request micro.Request, work func() Result) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.lastCall = time.Now(); g.ctx.Err() != nil {
+		g.respond(request, Failure(errNodeLost))
+		return
+	}
+	g.calls.Go(func() {
+		var result Result
+		if err := actors.Contain(request.Subject(), func() { result = work() }); err != nil {
+			result = Failure(err)
+		}
+		g.respond(request, result)
+	})
+}
+
+func (g *Gateway) respond(request micro.Request, result Result) {
+	if request.Reply() == "" {
+		return
+	}
+	header, body := result.encode()
+	if len(body) > maxInline {
+		ctx, cancel := context.WithTimeout(context.Background(), controlLimit)
+		defer cancel()
+		object, err := g.Log.PutObject(ctx, body)
+		if err == nil {
+			header.Set(headerObject, "true")
+			body, _ = jsonx.Marshal(object)
+		} else {
+			header, body = Failure(fault.New(fault.TooLarge, "the result of %d bytes could not be handed over: %v", len(body), err).Next("ask for less")).encode()
+		}
+	}
+	if err := g.Conn.PublishMsg(&nats.Msg{Subject: request.Reply(), Header: header, Data: body}); err != nil {
+		slog.Warn("a reply was not sent", "subject", request.Subject(), "error", err)
+	}
+}
+
+func (g *Gateway) admit(incoming micro.Request) {
+	request := Request{Tool: strings.TrimPrefix(incoming.Subject(), toolsPrefix), Args: incoming.Data()}
+	request.ReadHeaders(incoming.Headers().Get)
+	if !events.IsToken(request.ID) {
+		request.ID = uuid.NewString()
+	}
+	work := func() Result { return Failure(fmt.Errorf("%s could not be admitted", request.Tool)) }
+	_ = actors.Contain("gateway", func() { work = g.once.guard(g.ctx, request, g.Begin) })
+	g.handOff(incoming, work)
+}
+
+// track makes a call cancellable by its id, until the returned function runs.
+func (g *Gateway) track(id string, cancel context.CancelCauseFunc) (untrack func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if other, known := g.running[id]; known && other == nil {
+		cancel(context.Canceled)
+	}
+	g.running[id] = cancel
+	return func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		delete(g.running, id)
+	}
+}
+
+func (g *Gateway) cancel(id string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if cancel := g.running[id]; cancel != nil {
+		cancel(context.Canceled)
+		return
+	}
+	g.running[id] = nil
+	time.AfterFunc(earlyCancel, func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		if g.running[id] == nil {
+			delete(g.running, id)
+		}
+	})
+}

@@ -1,0 +1,155 @@
+// Package mcp offers the catalog over the Model Context Protocol. It holds no
+// list of its own: each request goes to the node.
+package mcp
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/nats-io/nats.go"
+
+	"github.com/cdp-node/cdp-node/internal/jsonx"
+	"github.com/cdp-node/cdp-node/toolgw"
+)
+
+// closeLimit bounds the closing of a connection's lane.
+const closeLimit = 5 * time.Second
+
+// Config describes a server.
+type Config struct {
+	Version      string
+	Instructions string
+	// WorkDir is the default file root of the connection's calls.
+	WorkDir string
+	// Client gives a live client, starting a node if need be.
+	Client func(context.Context) (*toolgw.Client, error)
+}
+
+// Server is an MCP server. Each connection has a lane of its own, which closes with it.
+type Server struct {
+	config  Config
+	sdk     *sdk.Server
+	closing sync.WaitGroup
+
+	mu              sync.Mutex
+	lanes           map[*sdk.ServerSession]string
+	watched, latest *toolgw.Client
+}
+
+// New makes a server.
+func New(config Config) *Server {
+	s := &Server{config: config, lanes: map[*sdk.ServerSession]string{}}
+	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "cdp-node", Version: config.Version}, &sdk.ServerOptions{
+		Instructions: config.Instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
+	})
+	s.sdk.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+			switch request := request.(type) {
+			case *sdk.ListToolsRequest:
+				return s.listTools(ctx)
+			case *sdk.CallToolRequest:
+				return Content(s.call(ctx, request)), nil
+			}
+			return next(ctx, method, request)
+		}
+	})
+	return s
+}
+
+// ServeStdio serves one connection, until it or ctx ends.
+func (s *Server) ServeStdio(ctx context.Context) error {
+	defer s.closing.Wait()
+	return s.sdk.Run(ctx, &sdk.StdioTransport{})
+}
+
+// Handler serves streamable HTTP. A session ends when its client says so, or after idle.
+func (s *Server) Handler(idle time.Duration) http.Handler {
+	return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s.sdk },
+		&sdk.StreamableHTTPOptions{JSONResponse: true, SessionTimeout: idle, MaxRequestBodyBytes: 2 * toolgw.MaxArguments})
+}
+
+// Close ends the sessions, and waits until their lanes are closed.
+func (s *Server) Close() {
+	for session := range s.sdk.Sessions() {
+		_ = session.Close()
+	}
+	s.closing.Wait()
+}
+
+func (s *Server) listTools(ctx context.Context) (*sdk.ListToolsResult, error) {
+	var catalog toolgw.Catalog
+	client, err := s.config.Client(ctx)
+	if err == nil {
+		s.watch(client)
+		err = client.Control(ctx, toolgw.ControlCatalog, nil).Decode(&catalog)
+	}
+	result := &sdk.ListToolsResult{Tools: []*sdk.Tool{}}
+	for _, tool := range catalog.Tools {
+		result.Tools = append(result.Tools, &sdk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema})
+	}
+	return result, err
+}
+
+// watch passes on a node's catalog changes. The SDK notifies only when its own
+// list changes, so that list holds one stand-in, which no client ever sees.
+func (s *Server) watch(client *toolgw.Client) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.watched != client {
+		s.watched = client
+		_, _ = client.Conn.Subscribe(toolgw.CatalogChanged, func(*nats.Msg) {
+			s.sdk.AddTool(&sdk.Tool{Name: "catalog", InputSchema: jsonx.Raw(`{"type":"object"}`)}, nil)
+		})
+	}
+}
+
+func (s *Server) call(ctx context.Context, request *sdk.CallToolRequest) toolgw.Result {
+	client, err := s.config.Client(ctx)
+	if err != nil {
+		return toolgw.Failure(err)
+	}
+	caller := "mcp"
+	if hello := request.Session.InitializeParams(); hello != nil && hello.ClientInfo != nil {
+		caller += ":" + hello.ClientInfo.Name
+	}
+	return client.Call(ctx, toolgw.Request{
+		Tool: request.Params.Name, Args: request.Params.Arguments, Caller: caller,
+		Lane: s.laneOf(request.Session, client), WorkDir: s.config.WorkDir, ForModel: true,
+	})
+}
+
+func (s *Server) laneOf(session *sdk.ServerSession, client *toolgw.Client) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.latest = client; s.lanes[session] == "" {
+		name := "mcp-" + uuid.NewString()[:8]
+		s.lanes[session] = name
+		s.closing.Go(func() {
+			_ = session.Wait()
+			s.mu.Lock()
+			client := s.latest
+			delete(s.lanes, session)
+			s.mu.Unlock()
+			ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
+			defer cancel()
+			client.Control(ctx, toolgw.ControlRelease, name)
+		})
+	}
+	return s.lanes[session]
+}
+
+// Content is a result as a model gets it: the JSON, then any lines or image.
+func Content(result toolgw.Result) *sdk.CallToolResult {
+	content := []sdk.Content{&sdk.TextContent{Text: string(result.JSON)}}
+	if result.Text != "" {
+		content = append(content, &sdk.TextContent{Text: result.Text})
+	}
+	if result.Image != nil {
+		content = append(content, &sdk.ImageContent{Data: result.Image, MIMEType: result.ImageType})
+	}
+	return &sdk.CallToolResult{Content: content, IsError: result.Code != ""}
+}
