@@ -39,7 +39,7 @@ func (d *document) clickable(n *Node) bool {
 	if n.Tag == "video" || n.Tag == "audio" {
 		return n.has("controls")
 	}
-	if !n.is(listens|pointer) || n.is(editable) || n.Tag == "html" || n.Tag == "body" || isCollection(n) {
+	if !n.is(listens|pointer) || n.is(editable|inButton) || n.Tag == "html" || n.Tag == "body" || isCollection(n) {
 		return false
 	}
 	if control := n.Control(); control != nil {
@@ -57,6 +57,9 @@ func (d *document) clickable(n *Node) bool {
 		}
 		p := n.Parent // The cursor is inherited; it marks the element where it begins.
 		return (!p.is(pointer) || isCollection(p)) && !inLabel(n)
+	}
+	if n.Tag == "label" {
+		return false // Components listen on it to move the focus to their field.
 	}
 	if n.has("onclick") && !n.is(holdsControl) || n.Tag == "canvas" {
 		return true

@@ -130,7 +130,7 @@ func (f *flattener) element(n *Node) {
 	}
 	f.entries = append(f.entries, entry{node: n, parent: f.parent})
 	f.parent = at
-	if !showsValue(n) || spellsOut(n) {
+	if !showsValue(n) || spellsOut(n) || n.is(holdsControl) {
 		f.children(n)
 		f.flush()
 	}
@@ -147,7 +147,7 @@ func (f *flattener) element(n *Node) {
 
 // spellsOut reports whether an editor's content is listed in place of a value.
 func spellsOut(n *Node) bool {
-	return len(n.Children) > 0 && (n.is(holdsControl) || len(n.Value) > maxShownValue)
+	return len(n.Children) > 0 && n.is(editable) && (n.is(holdsControl) || len(n.Value) > maxShownValue)
 }
 
 // simplify drops what adds nothing to the entry, whose descendants are final.
@@ -162,7 +162,7 @@ func (f *flattener) simplify(at int) {
 	if n.Role == "row" && f.joinCells(at) {
 		return
 	}
-	if n.Interactive || n.State != 0 || n.Name != "" && !n.is(nameIsEcho) || showsValue(n) {
+	if n.Interactive || n.State&^(Expanded|Collapsed) != 0 || n.Name != "" && !n.is(nameIsEcho) || showsValue(n) {
 		return
 	}
 	switch {

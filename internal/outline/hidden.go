@@ -11,7 +11,6 @@ var (
 // markRendered finds the nodes that take part in layout.
 func (d *document) markRendered() {
 	// An element with display:contents has no box, but its children have.
-	const holdsLayout = holdsText // Borrowed until the second loop clears it.
 	for i := len(d.nodes) - 1; i > 0; i-- {
 		if n := &d.nodes[i]; n.is(laidOut | rendered) {
 			n.flags |= rendered
@@ -24,11 +23,11 @@ func (d *document) markRendered() {
 			}
 		}
 	}
-	d.root().flags = d.root().flags&^holdsLayout | rendered
+	d.root().flags |= rendered
 	for i := 1; i < len(d.nodes); i++ {
 		n := &d.nodes[i]
 		if n.is(holdsLayout) {
-			n.flags &^= holdsLayout | defersContent
+			n.flags &^= defersContent
 		}
 		switch p := n.Parent; {
 		case !p.is(rendered) || p.is(skipsContent) || foldedAway(n):

@@ -122,11 +122,11 @@ func (m *namer) node(n *Node, via path) {
 			m.apart(n.is(block | inlineBlock))
 			m.used = append(m.used, n)
 		}
-	case n.Tag == "br":
+	case n.Tag == "br" || n.Tag == "wbr":
 		m.space()
 	case n.Tag == "" || !n.is(rendered) && neverRendered[n.Tag] && n.Tag != "title":
 	default:
-		apart := n.is(block|inlineBlock) || !n.is(rendered)
+		apart := n.is(block|inlineBlock) || !n.is(laidOut)
 		m.apart(apart)
 		if via.hidden || n.visible() {
 			m.element(n, via)
@@ -197,11 +197,7 @@ func (m *namer) native(n *Node, via path) bool {
 	if n == m.target {
 		for _, label := range n.Labels() {
 			m.space()
-			if label.visible() || via.hidden {
-				m.node(label, via)
-			} else if !label.is(rendered) || label.is(concealed) {
-				m.node(label, path{via.referenced, true})
-			}
+			m.node(label, via)
 		}
 	}
 	if m.inked > before {

@@ -34,6 +34,9 @@ func (p *Page) Named(name string) []*Node {
 	if found == nil {
 		found = matching(func(s string) bool { return fold(s) == want })
 	}
+	if bare := tight(name); found == nil {
+		found = matching(func(s string) bool { return tight(s) == bare })
+	}
 	if found == nil {
 		found = p.withText(want)
 	}

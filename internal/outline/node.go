@@ -109,10 +109,11 @@ type flag uint32
 const (
 	isText flag = 1 << iota
 	isPseudo
-	laidOut   // Has a layout object of its own.
-	rendered  // Is laid out, or something inside it is.
-	invisible // Shows nothing itself, though a descendant may.
-	concealed // Is aria-hidden, inert or behind a modal dialog.
+	laidOut     // Has a layout object of its own.
+	holdsLayout // Has content that is laid out.
+	rendered    // Is laid out, or something inside it is.
+	invisible   // Shows nothing itself, though a descendant may.
+	concealed   // Is aria-hidden, inert or behind a modal dialog.
 	block
 	inlineBlock
 	pointer
@@ -132,6 +133,7 @@ const (
 	inAriaDisabled
 	inSection
 	inControl
+	inButton // Is inside a control that has no parts to click.
 	holdsControl
 	holdsText     // Has text that no control inside it accounts for.
 	nameIsContent // Is named by what it contains.

@@ -56,9 +56,12 @@ func (n *Node) InputType() string {
 // inherit takes over what an element's ancestors decide about it.
 func (n *Node) inherit() {
 	p := n.Parent
-	n.flags |= p.flags & (editable | preformatted | inDisabled | inAriaDisabled | inSection | inControl)
+	n.flags |= p.flags & (editable | preformatted | inDisabled | inAriaDisabled | inSection | inControl | inButton)
 	if p.Interactive && p.Role != "listbox" {
 		n.flags |= inControl
+	}
+	if p.Role == "button" || p.Role == "checkbox" || p.Role == "radio" || p.Role == "switch" {
+		n.flags |= inButton
 	}
 	switch p.Tag {
 	case "article", "aside", "main", "nav", "section":
@@ -79,10 +82,20 @@ func (n *Node) inherit() {
 			n.flags &^= editable
 		}
 	}
-	// In design mode no attribute says so, but every node takes clicks.
-	if n.Tag == "body" && n.is(listens) && p.is(listens) && n.first != nil && n.first.is(listens) && n.first.is(isText) {
+	if n.Tag == "body" && inDesignMode(n) {
 		n.flags |= editable
 	}
+}
+
+// inDesignMode goes by the only sign of it: every node takes clicks, which
+// no page arranges by hand.
+func inDesignMode(body *Node) bool {
+	for c := body.first; c != nil; c = c.next {
+		if c.is(laidOut) && (c.is(isText) || c.Tag == "br" || c.Tag == "p") {
+			return c.is(listens) && body.is(listens) && body.Parent.is(listens)
+		}
+	}
+	return false
 }
 
 // isEditor reports whether n is the root of editable content.
@@ -143,7 +156,7 @@ func nativeRole(n *Node) string {
 func structureRole(n *Node) string {
 	switch p := n.Parent; n.Tag {
 	case "img":
-		if alt, ok := n.Attr("alt"); !ok || alt != "" || n.has("aria-label") || n.has("title") {
+		if alt, ok := n.Attr("alt"); !ok || alt != "" || n.has("aria-label") {
 			return "image"
 		}
 	case "header":

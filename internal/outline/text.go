@@ -24,6 +24,10 @@ func squeeze(s string) string {
 // fold makes text comparable whatever its case and spacing.
 func fold(s string) string { return strings.ToLower(squeeze(s)) }
 
+// tight is fold without any spaces, of which a name has more than the eye
+// sees: Chrome puts one at each <wbr> and around each inline block.
+func tight(s string) string { return strings.ReplaceAll(fold(s), " ", "") }
+
 // prefix returns at most size bytes of s, in whole characters.
 func prefix(s string, size int) string {
 	if len(s) <= size {
