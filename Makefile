@@ -1,6 +1,7 @@
-export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/conda/bin:$(PATH)
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+NPM_BIN := internal/testrig/npm/node_modules/.bin
 
-.PHONY: build demo test lint
+.PHONY: build demo test lint lint-go lint-js lint-python lint-tools
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o cdp-node ./cmd/cdp-node
@@ -15,8 +16,22 @@ test:
 	@deploy/setup.sh test
 	go test -race -count=1 -p 1 -timeout 20m ./...
 
-lint:
+lint: lint-js lint-python lint-go
+
+lint-tools:
 	@deploy/setup.sh lint
+
+# Linters cover tests too; type checks leave testdata out.
+lint-js: lint-tools
+	$(NPM_BIN)/biome ci --error-on-warnings
+	$(NPM_BIN)/tsc
+
+lint-python: lint-tools
+	ruff check
+	ruff format --check
+	mypy
+
+lint-go: lint-tools
 	go vet ./...
 	golangci-lint run
 	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/cdp-node

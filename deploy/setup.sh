@@ -4,8 +4,9 @@
 # All else goes into .tools/ and node_modules/ in this checkout.
 set -eu
 cd "$(dirname "$0")/.."
-tools=$PWD/.tools
-PATH=$tools/bin:$tools/conda/bin:$PATH
+mkdir -p .tools/bin
+tools=$(cd .tools && pwd -P)
+PATH=$tools/bin:$PATH
 
 GOLANGCI_LINT=v2.15.0
 
@@ -52,6 +53,28 @@ packages() {
 	(cd "$1" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error && cp package-lock.json node_modules/.installed)
 }
 
+# forge FOLDER WHAT PACKAGE... installs from conda-forge. The folder stays off PATH,
+# where its Python or Node.js would replace the machine's in every test.
+forge() {
+	folder=$tools/$1
+	what=$2
+	shift 2
+	if ! have micromamba; then
+		echo "Please put $what on PATH, or install micromamba, and run this again." >&2
+		exit 1
+	fi
+	echo "Installing $what from conda-forge"
+	micromamba create -y -q -p "$folder" --override-channels -c conda-forge "$@" >/dev/null
+}
+
+python_linters() {
+	for name in ruff mypy; do
+		"$name" --version >/dev/null 2>&1 && continue
+		[ -x "$tools/lint/bin/$name" ] || forge lint "ruff and mypy" ruff=0.16.9 mypy=2.3.0
+		ln -sf "$tools/lint/bin/$name" "$tools/bin/"
+	done
+}
+
 case ${1:-} in
 demo)
 	browser
@@ -68,6 +91,7 @@ test)
 	;;
 lint)
 	packages internal/testrig/npm
+	python_linters
 	if ! "$tools/bin/golangci-lint" version 2>/dev/null | grep -qF "version ${GOLANGCI_LINT#v} "; then
 		echo "Installing golangci-lint $GOLANGCI_LINT"
 		GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$GOLANGCI_LINT"
