@@ -161,6 +161,17 @@ func (s *scanner) skip() {
 
 func appendNumbers[T int32 | float32](s *scanner, to []T) []T {
 	for ok := s.open('[', ']'); ok; ok = s.more(']') {
+		// Most are small whole numbers before a comma: take those in a tight loop.
+		data, value := s.data, int32(0)
+		for i, start := s.pos, s.pos; i < len(data) && i-start < 9; i++ {
+			if digit := data[i] - '0'; digit <= 9 {
+				value = value*10 + int32(digit)
+			} else if data[i] == ',' && i > start {
+				to, value, start, s.pos = append(to, T(value)), 0, i+1, i+1
+			} else {
+				break
+			}
+		}
 		to = append(to, T(s.number()))
 	}
 	return to
