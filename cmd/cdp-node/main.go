@@ -27,6 +27,7 @@ type commandLine struct {
 	Settings settings.Settings `embed:"" group:"Settings (also as CDP_NODE_ variables, or in config.json in the home):"`
 
 	Serve   serveCommand   `cmd:"" help:"Run a node in the foreground. Chrome starts on first need."`
+	Start   startCommand   `cmd:"" help:"Start a background node unless one is running, and print its addresses and token as JSON."`
 	Call    callCommand    `cmd:"" help:"Call one tool, and print its result as JSON."`
 	MCP     mcpCommand     `cmd:"" help:"Serve MCP over stdio."`
 	Tools   toolsCommand   `cmd:"" help:"List the tools, or describe one."`

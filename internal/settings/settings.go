@@ -38,6 +38,7 @@ type Settings struct {
 	ChromePath            Program  `json:"chrome-path" legacy:"BH_CHROME_PATH,CHROME_PATH" applies:"connect" help:"The browser to launch (default: the first found)."`
 	ChromeArg             []string `json:"chrome-arg" applies:"connect" sep:"none" help:"An extra flag for the launched Chrome. Repeats."`
 	UserDataDir           Path     `json:"user-data-dir" legacy:"DSH_BROWSER_USE_PROFILE" applies:"connect" help:"The browser profile (default: profile in the home)."`
+	AdoptedProfile        Path     `json:"adopted-profile" applies:"connect" help:"The profile to launch with when user-data-dir is unset. The DSH plugin saves its predecessor's here."`
 	Headless              *bool    `json:"headless" applies:"connect" help:"Launch without a window (default: only where there is no display)."`
 	AutoReconnect         bool     `json:"auto-reconnect" applies:"now" help:"Reconnect to an attached Chrome without waiting for a call (default true)."`
 	ReconnectDelaySeconds int      `json:"reconnect-delay-seconds" applies:"now" help:"The longest pause between reconnects, 1 to 600 (default 5)."`
@@ -91,7 +92,9 @@ func (s *Settings) InHome(name ...string) string {
 }
 
 // Profile is the folder of a launched Chrome's profile.
-func (s *Settings) Profile() string { return cmp.Or(string(s.UserDataDir), s.InHome("profile")) }
+func (s *Settings) Profile() string {
+	return cmp.Or(string(s.UserDataDir), string(s.AdoptedProfile), s.InHome("profile"))
+}
 
 // Endpoint is the address to attach to, or empty if none was given.
 func (s *Settings) Endpoint() string {

@@ -39,6 +39,7 @@ func New(client *toolgw.Client, token string) *API {
 	a.Private.HandleFunc("GET /v1/tools", func(w http.ResponseWriter, r *http.Request) {
 		Write(w, http.StatusOK, client.Control(r.Context(), toolgw.ControlCatalog, toolgw.CatalogArgs{All: r.URL.Query().Has("all")}).JSON)
 	})
+	a.Private.HandleFunc("GET /v1/catalog", a.followCatalog)
 	a.Private.HandleFunc("GET /v1/status", func(w http.ResponseWriter, r *http.Request) {
 		Write(w, http.StatusOK, client.Control(r.Context(), toolgw.ControlStatus, nil).JSON)
 	})
