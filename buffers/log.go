@@ -99,7 +99,7 @@ func OpenLog(ctx context.Context, conn *nats.Conn, node string, retention Retent
 		SubjectTransform: &jetstream.SubjectTransformConfig{Source: private, Destination: public},
 		RePublish:        &jetstream.RePublish{Source: public, Destination: public},
 		MaxBytes:         retention.Bytes, MaxAge: retention.Age, MaxMsgsPerSubject: int64(retention.PerSubject),
-		Duplicates: time.Second,
+		Duplicates: time.Second, Metadata: identify(ctx, js, node),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("opening the event stream: %w", err)

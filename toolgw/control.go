@@ -24,6 +24,7 @@ const (
 	ControlConnect    = "connect"    // Lifts a disconnect, connects, and gives a Status.
 	ControlDisconnect = "disconnect" // Gives a Status. Tools answer not_connected until a connect.
 	ControlRelease    = "release"    // Closes the lane of a caller that is leaving, given its name.
+	ControlSync       = "sync"       // Answers once all that has been recorded is in the stream.
 	ControlStop       = "stop"
 )
 
@@ -85,6 +86,8 @@ func (g *Gateway) controlled(ctx context.Context, name string, data []byte) (any
 		_ = jsonx.Unmarshal(data, &name)
 		_, err = g.Lanes.Close(ctx, name)
 		return struct{}{}, err
+	case ControlSync:
+		return struct{}{}, g.Log.Sync(ctx)
 	case ControlStop:
 		g.Stop()
 		return struct{}{}, nil

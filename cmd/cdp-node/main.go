@@ -30,6 +30,8 @@ type commandLine struct {
 	Start   startCommand   `cmd:"" help:"Start a background node unless one is running, and print its addresses and token as JSON."`
 	Call    callCommand    `cmd:"" help:"Call one tool, and print its result as JSON."`
 	MCP     mcpCommand     `cmd:"" help:"Serve MCP over stdio."`
+	Tail    tailCommand    `cmd:"" help:"Follow events as they happen, or print those that are stored."`
+	Export  exportCommand  `cmd:"" help:"Write recorded history to stdout."`
 	Tools   toolsCommand   `cmd:"" help:"List the tools, or describe one."`
 	Status  statusCommand  `cmd:"" help:"Show the node, its browser and its lanes."`
 	Stop    stopCommand    `cmd:"" help:"Stop the node, and the Chrome that it launched."`

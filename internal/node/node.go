@@ -156,12 +156,17 @@ func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Op
 }
 
 func (n *Node) listen(s *settings.Settings) error {
+	feedsConn, err := n.connect("feeds")
+	if err != nil {
+		return err
+	}
 	listener, err := net.Listen("tcp", s.HTTP) //nolint:noctx // Binding a loopback address does not wait.
 	if err != nil {
 		return fault.New(fault.Conflict, "cannot listen for HTTP: %v", err).Next("choose another http address, or leave it unset")
 	}
 	n.Address.HTTP = "http://" + listener.Addr().String()
 	api := httpapi.New(n.Client, n.Address.Token)
+	api.ServeEvents(feedsConn, Version)
 	tools := mcp.New(mcp.Config{Version: Version, Instructions: toolgw.Prompt(s), Client: func(context.Context) (*toolgw.Client, error) { return n.Client, nil }})
 	api.Private.Handle("/mcp", tools.Handler(time.Duration(s.LaneIdle)))
 
