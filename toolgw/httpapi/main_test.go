@@ -1,0 +1,9 @@
+package httpapi_test
+
+import (
+	"testing"
+
+	"github.com/cdp-node/cdp-node/internal/testrig"
+)
+
+func TestMain(m *testing.M) { testrig.Main(m) }
