@@ -1,0 +1,2 @@
+- insert:
+    - { id: cdp-node, name: dsh-cdp-node }
