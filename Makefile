@@ -1,7 +1,7 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 NPM_BIN := internal/testrig/npm/node_modules/.bin
 
-.PHONY: build demo test lint lint-go lint-js lint-python lint-tools
+.PHONY: build demo dist test lint lint-go lint-js lint-python lint-tools
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o cdp-node ./cmd/cdp-node
@@ -10,6 +10,11 @@ demo:
 	@deploy/setup.sh demo
 	@$(MAKE) --no-print-directory build
 	@go run ./deploy/demo ./cdp-node
+
+# All six platforms, or only some: make dist PLATFORMS="linux/amd64 darwin/arm64"
+dist:
+	rm -rf dist
+	go run ./deploy/dist $(PLATFORMS)
 
 # One package at a time: each runs its own Chromium.
 test:
