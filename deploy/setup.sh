@@ -75,6 +75,24 @@ python_linters() {
 	done
 }
 
+# The real DSH, in .tools/dsh, with a Node.js of its own beside its commands.
+dsh_host() {
+	host=$tools/dsh
+	node=$(command -v node)
+	if ! "$node" -e 'process.exit(parseInt(process.versions.node) >= 24 ? 0 : 1)'; then
+		node=$tools/node24/bin/node
+		[ -x "$node" ] || forge node24 "Node.js 24 or later" nodejs=24.16.0
+	fi
+	if ! cmp -s deploy/testdata/host/pnpm-lock.yaml "$host/.installed"; then
+		echo "Installing DSH"
+		mkdir -p "$host"
+		cp deploy/testdata/host/* "$host"
+		pnpm=$(node -p 'require("./deploy/testdata/host/package.json").dependencies.pnpm')
+		(cd "$host" && CI=true PATH=${node%/*}:$PATH npx --yes "pnpm@$pnpm" install --frozen-lockfile --ignore-scripts --loglevel=error && cp pnpm-lock.yaml .installed)
+	fi
+	ln -sf "$node" "$host/node_modules/.bin/node"
+}
+
 case ${1:-} in
 demo)
 	browser
@@ -87,7 +105,10 @@ test)
 	have Xvfb || system "Xvfb, for the tests of a visible Chrome" xvfb
 	[ -d /usr/share/developers-reference ] && [ -d /usr/share/doc/debian/FAQ ] ||
 		system "two of Debian's HTML manuals, as test pages" debian-faq developers-reference
+	have git || system Git git
+	have ps || system ps procps
 	packages internal/testrig/npm
+	dsh_host
 	;;
 lint)
 	packages internal/testrig/npm
