@@ -1,0 +1,92 @@
+package e2e
+
+import (
+	"testing"
+
+	rig "github.com/cdp-node/cdp-node/internal/testrig"
+)
+
+const appJS = `function total(price) {
+  const tax = price / 4;
+  const order = {price, tags: ["a"]};
+  document.title = "total " + (price + tax);
+}
+buy.onclick = () => total(100);
+`
+
+func openApp(t *testing.T) (*rig.Caller, *rig.Site) {
+	c := rig.NewLane(t)
+	site := rig.Serve(t, rig.Routes{
+		"/": `<button id="buy">Buy</button><script src="/app.js"></script>`, "/app.js": appJS, "/other": `<script src="/other.js"></script>`, "/other.js": "1",
+		"/workers": `<script>worker = new Worker("/worker.js"); ready = new Promise(r => worker.onmessage = r)</script>`, "/worker.js": "onmessage = e => {\n  postMessage(e.data * 2)\n}\npostMessage(0)",
+	})
+	c.Visit(site.URL)
+	return c, site
+}
+
+func TestBreakpointClickInspectStepResume(t *testing.T) {
+	c, site := openApp(t)
+	c.Call("chrome_breakpoint", M{"action": "set", "url": "app.js", "line": 3}).Want("breakpoint.bound", true).Want("breakpoint.column", 17)
+	c.Call("chrome_click", M{"selector": "#buy"}).Want("clicked", true).Want("effects.paused.url", site.URL+"/app.js").Want("effects.paused.line", 3)
+	c.Call("chrome_debug", M{"action": "status"}).Want("locals.tax", 25).Want("locals.price", 100).Want("callFrames.0.functionName", "total")
+	c.Call("chrome_debug", M{"action": "eval", "expression": "tax * 2"}).Want("value", 50)
+	c.Call("chrome_debug", M{"action": "eval", "expression": "typeof tax", "frame": 1}).Want("value", "undefined")
+	c.Fails("exception", "chrome_debug", M{"action": "eval", "expression": "nope"}).Has("error", "nope is not defined")
+	c.Fails("not_found", "chrome_debug", M{"action": "eval", "expression": "1", "frame": 9})
+	c.Fails("paused", "chrome_click", M{"selector": "#buy"}).Has("error", "app.js:3")
+	c.Call("chrome_snapshot", nil).Has("snapshot", `button "Buy"`)
+	c.Call("chrome_screenshot", nil).Has("data", "iVBOR")
+
+	c.Call("chrome_debug", M{"action": "step_over"}).Want("callFrames.0.line", 4).Want("locals.order", `{price: 100, tags: Array(1)}`)
+	c.Sees("order", M{"price": 100, "tags": []string{"a"}})
+	c.Call("chrome_debug", M{"action": "step_out"}).Want("callFrames.0.line", 6)
+	c.Call("chrome_debug", M{"action": "resume"}).Want("paused", false)
+	c.Sees("document.title", "total 125")
+	c.Fails("not_paused", "chrome_debug", M{"action": "resume"})
+	c.Fails("not_paused", "chrome_debug", M{"action": "step_into"})
+}
+
+func TestSteppingOffTheEndLeavesThePageRunning(t *testing.T) {
+	c, _ := openApp(t)
+	c.Call("chrome_breakpoint", M{"action": "set", "url": "app.js", "line": 4})
+	c.Call("chrome_click", M{"selector": "#buy"})
+	c.Call("chrome_debug", M{"action": "step_out"}).Want("paused", true)
+	c.Call("chrome_debug", M{"action": "step_out"}).Want("paused", false)
+	c.Sees("document.title", "total 125")
+}
+
+func TestBreakpointTable(t *testing.T) {
+	c, site := openApp(t)
+	id := c.Call("chrome_breakpoint", M{"action": "set", "url": "app.js", "line": 2, "condition": "price > 1000"}).Text("breakpoint.breakpointId")
+	c.Call("chrome_click", M{"selector": "#buy"}).Want("effects", nil)
+	c.Call("chrome_breakpoint", M{"action": "set", "url": "other.js", "line": 1}).Want("breakpoint.bound", false).Has("hint", "no loaded script")
+	c.Call("chrome_breakpoint", M{"action": "scripts"}).Want("scripts.#.url", []string{site.URL + "/app.js"}).Want("scripts.0.lineCount", 7)
+
+	c.Call("chrome_navigate", M{"url": site.Cross + "/other"}).Want("effects.paused.line", 1)
+	c.Call("chrome_breakpoint", M{"action": "list"}).Want("breakpoints.#.bound", []bool{true, true})
+	c.Call("chrome_breakpoint", M{"action": "scripts"}).Want("scripts.#.url", []string{site.Cross + "/other.js"})
+	c.Call("chrome_breakpoint", M{"action": "remove", "id": id}).Want("removed", true)
+	c.Fails("not_found", "chrome_breakpoint", M{"action": "remove", "id": id})
+	c.Call("chrome_breakpoint", M{"action": "clear"}).Want("removed", []string{"other.js:1"})
+	c.Visit(site.Cross + "/other") // From a paused page, too.
+}
+
+func TestBreakpointInWorker(t *testing.T) {
+	c, site := openApp(t)
+	c.Visit(site.URL + "/workers")
+	c.Eval("await ready")
+	c.Call("chrome_breakpoint", M{"action": "set", "url": "worker.js", "line": 2}).Want("breakpoint.bound", true)
+	c.Fails("paused", "chrome_evaluate", M{"expression": "answer = new Promise(r => worker.onmessage = e => r(e.data)); worker.postMessage(21); await answer"})
+	c.Call("chrome_debug", M{"action": "eval", "expression": "e.data"}).Want("value", 21)
+	c.Call("chrome_debug", M{"action": "resume"})
+	c.Sees("await answer", 42)
+}
+
+func TestPause(t *testing.T) {
+	c := rig.Open(t, "<p>idle")
+	c.Call("chrome_debug", M{"action": "pause"}).Want("paused", false).Has("hint", "next statement")
+	c.Call("chrome_debug", M{"action": "resume"}).Want("paused", false)
+	c.Eval("n = 0; setInterval(function count() { n++ }, 5)")
+	c.Call("chrome_debug", M{"action": "pause"}).Want("paused", true).Want("callFrames.0.functionName", "count")
+	c.Call("chrome_debug", M{"action": "resume"}).Want("paused", false)
+}
