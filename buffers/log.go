@@ -249,7 +249,7 @@ func (l *Log) stored(e *entry, seq uint64) {
 	l.health.LastSeq, l.health.Error = seq, ""
 	l.health.Stored[e.event.Kind]++
 	l.mu.Unlock()
-	if len(l.queue) == 0 && l.unreported.Load() > 0 {
+	if len(l.queue) < maxQueued/2 && l.unreported.Load() > 0 {
 		l.Append(events.Event{Kind: events.KindNode, Type: events.TypeGap, Data: &events.Node{Dropped: int(l.unreported.Swap(0))}})
 	}
 }

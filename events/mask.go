@@ -50,7 +50,7 @@ func MaskURL(url string) string {
 	if start < 0 {
 		return url
 	}
-	return url[:start] + MaskParameters(url[start:])
+	return url[:start] + maskParameters(url[start:])
 }
 
 // parameter is name=value after a separator; those of a URL nested in a value are percent-encoded.
@@ -59,8 +59,7 @@ var (
 	nestedParameter = regexp.MustCompile(`(?i)(%3F|%26|%23)([\w.-]+)%3D((?:[^%]|%[^2]|%2[^36])*)`)
 )
 
-// MaskParameters hides the credentials in a query string or a form body.
-func MaskParameters(query string) string {
+func maskParameters(query string) string {
 	return maskMatches(parameter, query, func(name, value string) string {
 		return maskParameter(name, maskMatches(nestedParameter, value, maskParameter))
 	})
@@ -132,7 +131,8 @@ func MaskText(text string) string {
 		text = text[m[6]:]
 		// In prose, "token: expired" is a message; a value is quoted, assigned or not a plain word.
 		isValue := quote != "" || strings.Contains(joint, "=") || len(value) >= 6 && strings.ContainsAny(value, "0123456789")
-		if isValue && quote != value && len(name) > 2 && IsSecretName(name) && hasHint(strings.ToLower(name)) {
+		// A parser's token is a character or two, and "pass" is more often a count.
+		if isValue && len(value) > 2*len(quote)+2 && name != "pass" && IsSecretName(name) && hasHint(strings.ToLower(name)) {
 			out.WriteString(quote + Masked + quote)
 			text = text[len(value):]
 		}

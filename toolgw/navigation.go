@@ -168,8 +168,7 @@ func listTargets(ctx context.Context, c *Call, _ *listTargetsArgs) (*targetsResu
 	}
 	result := &targetsResult{Targets: []targetListing{}}
 	for _, t := range targets {
-		// A tab with no title shows its URL as one.
-		listing := targetListing{ID: t.ID, Type: t.Type, Title: events.Cut(events.MaskURL(t.Title), 300), URL: events.Cut(events.MaskURL(t.URL), 1000), IsDefault: t.ID == current, Lane: lanes.Owner(t.ID)}
+		listing := targetListing{ID: t.ID, Type: t.Type, Title: t.ShownTitle(), URL: events.Cut(events.MaskURL(t.URL), 1000), IsDefault: t.ID == current, Lane: lanes.Owner(t.ID)}
 		if t.Tab != nil {
 			status := t.Tab.Status()
 			listing.Paused, listing.Dialog, listing.Crashed = status.Pause != nil, status.Dialog != nil, status.Crashed

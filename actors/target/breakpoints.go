@@ -54,17 +54,15 @@ func (s *state) plant(in *session, b *breakpoint) {
 	if b.Column > 0 {
 		args.SetColumnNumber(b.Column - 1)
 	}
-	in.SendThen("Debugger.setBreakpointByUrl", args, func(result jsonx.Raw, _ error) {
+	s.arm(in, "Debugger.setBreakpointByUrl", args, func(result jsonx.Raw) {
 		var reply struct {
 			ID        string  `json:"breakpointId"`
 			Locations []place `json:"locations"`
 		}
 		if jsonx.Unmarshal(result, &reply) == nil {
-			s.tab.actor.Tell(func(*state) {
-				if b.chromeID = reply.ID; len(reply.Locations) > 0 {
-					b.bound = &reply.Locations[0]
-				}
-			})
+			if b.chromeID = reply.ID; len(reply.Locations) > 0 {
+				b.bound = &reply.Locations[0]
+			}
 		}
 	})
 }

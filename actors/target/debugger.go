@@ -15,6 +15,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/jsonx"
 )
 
 const (
@@ -33,6 +34,7 @@ type debuggerState struct {
 	// borrowed means that it is on only to see a stop that another debugger caused.
 	borrowed     bool
 	pauseWanted  bool
+	steppedFrom  string // The script of a step that has not stopped in time.
 	scripts      map[scriptKey]*Script
 	breakpoints  []*breakpoint
 	scriptsFound int
@@ -77,12 +79,30 @@ func (p *Pause) place() string {
 	return fmt.Sprintf("%s:%d", cmp.Or(top.ScriptURL, "<anonymous>"), top.Line)
 }
 
+// enableDebugger sets the breakpoints only once Chrome has answered: it sends
+// those by a faster route, on which they would overtake the enabling.
 func (s *state) enableDebugger(to *session) {
-	to.Send("Debugger.enable", debugger.NewEnableArgs().SetMaxScriptsCacheSize(10<<20))
+	s.arm(to, "Debugger.enable", debugger.NewEnableArgs().SetMaxScriptsCacheSize(10<<20), func(jsonx.Raw) {
+		for _, b := range s.debugger.breakpoints {
+			s.plant(to, b)
+		}
+	})
 	to.Send("Debugger.setBlackboxPatterns", debugger.NewSetBlackboxPatternsArgs([]string{"^" + helperURL + "$"}))
-	for _, b := range s.debugger.breakpoints {
-		s.plant(to, b)
-	}
+}
+
+// arm sends a command that prepares a session for debugging, and handles its
+// result on the loop. What waits for the session to be ready runs after the last.
+func (s *state) arm(to *session, method string, args any, then func(result jsonx.Raw)) {
+	to.arming++
+	to.SendThen(method, args, func(result jsonx.Raw, _ error) {
+		s.tab.actor.Tell(func(*state) {
+			then(result)
+			if to.arming--; to.arming == 0 && to.whenArmed != nil {
+				to.whenArmed()
+				to.whenArmed = nil
+			}
+		})
+	})
 }
 
 // switchDebugger also drops any stop and any wish for one, when it switches off.
@@ -115,13 +135,14 @@ func (t *Tab) flush(ctx context.Context) error {
 	for _, to := range t.sessions() {
 		bounded, cancel := context.WithTimeout(ctx, stopLimit)
 		err := t.call(bounded, to.Session, whilePaused, "Runtime.evaluate", probe(), nil)
+		_ = t.until(bounded, whilePaused, func(*state) bool { return to.arming == 0 })
 		cancel()
 		// A busy page or worker is just what one may want to pause.
 		if to.parent == "" && err != nil && !errors.Is(err, context.DeadlineExceeded) {
 			return err
 		}
 	}
-	return t.actor.Ask(func(*state) {})
+	return nil
 }
 
 // detectForeignPause finds a stop caused by another debugger, such as DevTools,
@@ -184,7 +205,11 @@ func (s *state) paused(from *session, event *struct {
 		} `json:"scopeChain"`
 	} `json:"callFrames"`
 }) {
-	if len(event.CallFrames) == 0 {
+	// A step off the end of a task stops at whatever runs next, which would be the caller's next evaluation.
+	strayed := func() bool {
+		return event.Reason == "step" && s.debugger.steppedFrom != "" && s.debugger.steppedFrom != event.CallFrames[0].Location.ScriptID
+	}
+	if len(event.CallFrames) == 0 || strayed() {
 		from.Send("Debugger.resume", nil)
 		return
 	}
@@ -206,7 +231,7 @@ func (s *state) paused(from *session, event *struct {
 		}
 	}
 	top := pause.CallFrames[0]
-	s.debugger.pauseWanted = false
+	s.debugger.pauseWanted, s.debugger.steppedFrom = false, ""
 	s.publish(events.KindPage, events.TypePause, &events.Page{Pause: &events.Pause{
 		Reason: pause.Reason, Frame: events.Frame{Function: top.FunctionName, URL: top.ScriptURL, Line: top.Line, Column: top.Column}}})
 	s.debugger.stops = append(s.debugger.stops, pause)
@@ -266,9 +291,14 @@ func (t *Tab) Resume(ctx context.Context) (*Effects, error) {
 
 // Step takes one step (Into, Over or Out), and waits for the next stop if there is one.
 func (t *Tab) Step(ctx context.Context, direction string) error {
+	from := t.Status().Pause
 	err := t.continueFrom(ctx, "Debugger.step"+direction)
-	if err == nil {
-		t.awaitStop(ctx)
+	if err == nil && !t.awaitStop(ctx) {
+		t.actor.Tell(func(s *state) {
+			if len(s.debugger.stops) == 0 {
+				s.debugger.steppedFrom = from.CallFrames[0].ScriptID
+			}
+		})
 	}
 	return err
 }
@@ -278,7 +308,7 @@ func (t *Tab) Interrupt(ctx context.Context) error {
 	if t.Status().Pause != nil {
 		return nil
 	}
-	t.actor.Tell(func(s *state) { s.debugger.pauseWanted = true })
+	t.actor.Tell(func(s *state) { s.debugger.pauseWanted, s.debugger.steppedFrom = true, "" })
 	err := t.call(ctx, t.main, whilePaused, "Debugger.pause", nil, nil)
 	if err == nil {
 		t.awaitStop(ctx)
@@ -286,8 +316,8 @@ func (t *Tab) Interrupt(ctx context.Context) error {
 	return err
 }
 
-func (t *Tab) awaitStop(ctx context.Context) {
-	t.within(ctx, stopLimit, func(*state) bool { return t.Status().Pause != nil })
+func (t *Tab) awaitStop(ctx context.Context) bool {
+	return t.within(ctx, stopLimit, func(*state) bool { return t.Status().Pause != nil })
 }
 
 // Inspect returns the source line of a stop, and the variables in reach there:

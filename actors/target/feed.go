@@ -34,9 +34,11 @@ type state struct {
 // session is the tab itself, a cross-site frame or a dedicated worker.
 type session struct {
 	cdpconn.Session
-	kind     string // Its target type.
-	parent   string
-	messages int
+	kind      string // Its target type.
+	parent    string
+	messages  int
+	arming    int // Debugger commands that are still unanswered.
+	whenArmed func()
 	// Chrome replays old messages on attach and on a return through history.
 	// For each of its two sources: the newest seen, and how far a replay may go.
 	newest, replayUntil [2]time.Time
@@ -201,17 +203,18 @@ func (s *state) begin(p past, held bool) {
 	s.past = p
 	s.publish(events.KindTarget, events.TypeAttached, &events.Target{Type: t.Type, URL: cleanURL(t.URL), OpenerID: t.OpenerID})
 	s.debugger.restore(s.setup.Breakpoints)
-	s.enable(&session{Session: t.main, kind: t.Type})
+	main := &session{Session: t.main, kind: t.Type}
+	s.enable(main)
 	close(t.started)
 	if held {
 		close(t.awake) // It is new, though it answers nothing until its first document has come.
 		return
 	}
-	t.main.SendThen("Runtime.evaluate", probe(), func(jsonx.Raw, error) { close(t.awake) })
+	main.whenArmed = func() { close(t.awake) }
+	s.arm(main, "Runtime.evaluate", probe(), func(jsonx.Raw) {})
 }
 
-// enable turns recording on, and then lets a held target run. Nothing waits
-// for a reply: a held service worker gives none.
+// enable turns recording on, and then lets a held target run.
 func (s *state) enable(to *session) {
 	s.sessions[to.ID] = to
 	to.replayUntil = [2]time.Time{s.past.lastMessage, s.past.lastMessage}
@@ -225,13 +228,19 @@ func (s *state) enable(to *session) {
 	to.Send("Network.enable", network.NewEnableArgs().SetMaxPostDataSize(1).SetMaxResourceBufferSize(files.MaxBytes).SetMaxTotalBufferSize(files.MaxBytes))
 	s.focus(to)
 	s.intercept(to)
+	s.confineSockets(to)
 	if s.debugger.enabled {
 		s.enableDebugger(to)
 	}
 	// Service workers are not a tab's own: each has its own actor.
 	to.Send("Target.setAutoAttach", cdpconn.Args{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true,
 		"filter": []cdpconn.Args{{"type": "iframe"}, {"type": "worker"}}})
-	to.Send("Runtime.runIfWaitingForDebugger", nil)
+	release := func() { to.Send("Runtime.runIfWaitingForDebugger", nil) }
+	if to.kind == "worker" && to.arming > 0 { // Of held targets, only a dedicated worker answers.
+		to.whenArmed = release
+	} else {
+		release()
+	}
 }
 
 // focus keeps a page drawing and taking input while its window is in the background.

@@ -1,16 +1,21 @@
 package target
 
 import (
+	"bytes"
+	_ "embed"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/mafredri/cdp/protocol/fetch"
 	"github.com/mafredri/cdp/protocol/network"
+	"github.com/mafredri/cdp/protocol/page"
+	"github.com/mafredri/cdp/protocol/runtime"
 
-	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/files"
+	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/settings"
 )
 
@@ -51,28 +56,27 @@ func (s *state) interceptPattern() string {
 }
 
 func (s *state) intercept(to *session) {
-	pattern := s.interceptPattern()
-	if pattern == "" {
-		return
-	}
-	if to.kind != "worker" { // A dedicated worker's requests pass through its page.
+	if pattern := s.interceptPattern(); pattern != "" && to.kind != "worker" { // A dedicated worker's requests pass through its page.
 		to.Send("Fetch.enable", fetch.NewEnableArgs().SetPatterns([]fetch.RequestPattern{{URLPattern: &pattern}}))
-	}
-	if hosts := s.tab.env.Settings.Get().AllowHost; len(hosts) > 0 {
-		to.Send("Network.emulateNetworkConditionsByRule", socketRules(hosts))
 	}
 }
 
-// socketRules takes WebSockets to other hosts offline. They never pass through Fetch.
-func socketRules(hosts []string) cdpconn.Args {
-	var rules []cdpconn.Args
-	for i, host := range append(slices.Clone(hosts), "*") {
-		if strings.Contains(host, ":") {
-			host = "[" + strings.ReplaceAll(host, ":", `\:`) + "]"
-		}
-		rules = append(rules, cdpconn.Args{"urlPattern": "*://" + host + ":*/*", "offline": i == len(hosts), "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1})
+//go:embed sockets.js
+var socketsSource string
+
+// confineSockets does for sockets, which never pass through Fetch, what intercept does for requests.
+func (s *state) confineSockets(to *session) {
+	allowed := s.tab.env.Settings.Get().AllowHost
+	if len(allowed) == 0 {
+		return
 	}
-	return cdpconn.Args{"offline": false, "matchedNetworkConditions": rules}
+	hosts, _ := jsonx.Marshal(allowed)
+	source := fmt.Sprintf("(%s)(%s)", socketsSource, bytes.ToLower(hosts))
+	if to.hasDocuments() {
+		to.Send("Page.addScriptToEvaluateOnNewDocument", page.NewAddScriptToEvaluateOnNewDocumentArgs(source).SetRunImmediately(true))
+	} else {
+		to.Send("Runtime.evaluate", runtime.NewEvaluateArgs(source))
+	}
 }
 
 func (s *state) requestPaused(from *session, event *networkEvent) {

@@ -92,7 +92,8 @@ func (t *Tab) TypeText(ctx context.Context, into Locator, text string) (value an
 		if value = after.shown(); err != nil || !after.Focused || after.Kind != "text" && after.Kind != "editor" || strings.ContainsAny(text, "\r\n\t") {
 			return err
 		}
-		if !strings.Contains(essence(after.text()), essence(text)) {
+		unchanged := after.text() == before.text() && !strings.Contains(after.text(), text)
+		if unchanged || !strings.Contains(essence(after.text()), essence(text)) {
 			return fault.New(fault.Rejected, "the keys were sent, but the field holds %q", value).Next("the page limits or rewrites what is typed; check its rules for this field")
 		}
 		return nil

@@ -304,6 +304,9 @@ func (s *state) crashed(from *session, _ *struct{}) {
 
 // revived also announces a service worker's restart, which waits to be released.
 func (s *state) revived(from *session, _ *struct{}) {
+	if !from.hasDocuments() {
+		s.confineSockets(from)
+	}
 	from.Send("Runtime.runIfWaitingForDebugger", nil)
 	s.updateStatus(func(status *Status) { status.Crashed = false })
 }

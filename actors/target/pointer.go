@@ -257,15 +257,22 @@ func (t *Tab) Drag(ctx context.Context, from Spot, to Locator, by Point) (*Effec
 
 func (t *Tab) drag(ctx context.Context, a *action, from Spot, goal func(start Point) (Point, error)) error {
 	var start Point
-	if err := t.atSpot(ctx, from, wants{Enabled: true}, func(_ *element, hit Hit) error { start = hit.Point; return nil }); err != nil {
-		return err
+	// The pointer's arrival can shift the layout, as when a menu closes, so it is aimed twice.
+	for range 2 {
+		err := t.atSpot(ctx, from, wants{Enabled: true}, func(_ *element, hit Hit) error {
+			start, from.At = hit.Point, &hit.Point
+			return t.dispatch(ctx, 1, mouseCommands(mouse("mouseMoved", start)))
+		})
+		if err != nil {
+			return err
+		}
 	}
 	held := func(kind string, at Point) []command {
 		return mouseCommands(mouse(kind, at).SetButton(input.MouseButtonLeft).SetButtons(1).SetClickCount(1))
 	}
 	// The first move comes before the goal is scrolled to, while the pointer is still on what it picks up.
 	end := Point{start.X + 5, start.Y + 5}
-	err := t.dispatch(ctx, 0, slices.Concat(mouseCommands(mouse("mouseMoved", start)), held("mousePressed", start), held("mouseMoved", end)))
+	err := t.dispatch(ctx, 0, slices.Concat(held("mousePressed", start), held("mouseMoved", end)))
 	if err == nil {
 		if end, err = goal(start); err != nil {
 			end = start

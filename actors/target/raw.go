@@ -15,7 +15,7 @@ var ErrProtected = fault.New(fault.Blocked, "the node needs this session as it i
 
 var (
 	recordingMethods = []string{"Runtime.disable", "Log.disable", "Network.disable", "Page.disable", "Inspector.disable", "Target.setAutoAttach", "Target.autoAttachRelated"}
-	guardingMethods  = []string{"Fetch.enable", "Fetch.disable", "Network.emulateNetworkConditionsByRule", "Network.emulateNetworkConditions"}
+	guardingMethods  = []string{"Fetch.enable", "Fetch.disable"}
 )
 
 // Owns reports whether a session is one that the tab records through.

@@ -11,6 +11,7 @@ package target
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -52,6 +53,15 @@ type Info struct {
 
 // IsPage reports whether the target is a tab.
 func (i Info) IsPage() bool { return i.Type == "page" }
+
+// ShownTitle is the title, fit to show. Chrome gives a page that has none its
+// URL for one, respelled in ways that masking would not recognise.
+func (i Info) ShownTitle() string {
+	if head, _, found := strings.Cut(i.Title, "?"); found && strings.Contains(head, "/") && strings.Contains(i.URL, "?") && !strings.Contains(head, " ") {
+		return events.MaskURL(head)
+	}
+	return events.MaskAndCut(events.MaskURL(i.Title), 300)
+}
 
 // Setup is what a lane wants of its tabs. It is in force before a new tab's first script.
 type Setup struct {

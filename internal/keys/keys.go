@@ -156,7 +156,7 @@ func modifierBit(name string) int {
 func Named(name string, modifiers int) (Stroke, error) {
 	shortcut := modifiers&^Shift != 0
 	stroke, known := byName[canonical(name)]
-	if r, size := utf8.DecodeRuneInString(name); size > 0 && size == len(name) {
+	if r, size := utf8.DecodeRuneInString(name); r != utf8.RuneError && size == len(name) {
 		if shortcut {
 			r = unicode.ToLower(r) // Control+A names the key, not the capital.
 		}

@@ -80,6 +80,9 @@ func TestBreakpointInWorker(t *testing.T) {
 	c.Call("chrome_debug", M{"action": "eval", "expression": "e.data"}).Want("value", 21)
 	c.Call("chrome_debug", M{"action": "resume"})
 	c.Sees("await answer", 42)
+
+	c.Call("chrome_breakpoint", M{"action": "set", "url": "worker.js", "line": 4})
+	c.Fails("paused", "chrome_evaluate", M{"expression": `new Promise(r => new Worker("/worker.js").onmessage = r)`}).Has("error", "worker.js:4")
 }
 
 func TestPause(t *testing.T) {

@@ -167,7 +167,7 @@ func echoSocket(reached *atomic.Int32) func(http.ResponseWriter, *http.Request) 
 }
 
 const talk = `talk = (host, ...messages) => new Promise(done => { const ws = new WebSocket("ws://" + host + "/ws");
-	ws.onerror = () => done("error"); ws.onopen = ws.onmessage = () => messages.length ? ws.send(messages.shift()) : done("talked") })`
+	ws.onerror = () => done("error"); ws.onopen = ws.onmessage = () => messages.length ? ws.send(messages.shift()) : done("talked") }).catch(() => "error")`
 
 func TestWebSocketFrames(t *testing.T) {
 	c := rig.NewLane(t)
@@ -183,7 +183,7 @@ func TestSecretsAreMaskedBeforeTheyAreStored(t *testing.T) {
 	n := rig.Start(t, nil)
 	c := n.Lane(t, "a")
 	site := rig.Serve(t, rig.Routes{
-		"/": `<form action="/in"><input name="user"><input type="password" name="p" oninput="console.log(value.length > 9 ? value : '')"></form>`, "/in": "in",
+		"/": `<form action="/in"><input name="user"><input type="password" name="p" oninput="console.log(value.length > 9 ? value : '')"><button>In</button></form>`, "/in": "in",
 		"/api": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Set-Cookie", "sid=PLANTED1")
 			w.Header().Set("X-Auth-Token", "PLANTED2")
@@ -215,7 +215,7 @@ func TestAllowHost(t *testing.T) {
 	}
 	var site *rig.Site
 	site = rig.Serve(t, rig.Routes{
-		"/": `<img src="CROSS/x"><iframe src="CROSS/x"></iframe><a href="CROSS/x" target="_blank">Tab</a><button onclick="open('CROSS/x')">Window</button><a href="/away">Away</a><script>` + talk + `
+		"/": `<img src="CROSS/x"><iframe src="CROSS/x"></iframe><a href="CROSS/x" target="_blank">Tab</a><button onclick="window.open('CROSS/x')">Window</button><a href="/away">Away</a><script>` + talk + `
 			fromWorker = new Promise(r => new Worker("/worker.js").onmessage = e => r(e.data)); fromService = new Promise(r => navigator.serviceWorker.onmessage = e => r(e.data));
 			navigator.serviceWorker.register("/service.js"); navigator.serviceWorker.ready.then(r => r.active.postMessage(0))</script>`,
 		"/worker.js":  talk + `; Promise.all([fetch("CROSS/x").then(() => "got", () => "error"), talk(new URL("CROSS").host)]).then(postMessage)`,

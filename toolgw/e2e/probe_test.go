@@ -27,10 +27,9 @@ func TestOriginalProbe(t *testing.T) {
 	c.Call("chrome_network", M{"limit": 5}).Want("requests.#.resourceType", []string{"Document"}).Want("requests.0.status", 200).Has("requests.0.url", "data:text/html")
 
 	c.Call("chrome_debug", M{"action": "status"}).Want("paused", false).Want("callFrames", nil)
-	c.Call("chrome_breakpoint", M{"action": "scripts"}).Want("scripts", []any{})
+	c.Call("chrome_breakpoint", M{"action": "scripts"}).Want("scripts.#.lineCount", []int{1}).Has("scripts.0.url", "data:text/html")
 
-	// Chrome gives a data: page's scripts no URL, so the script names itself.
-	script := dataURL("<script>\nvar a = 1;\nvar b = a + 1;\nvar c = b + 1;\n//# sourceURL=data:probe\n</script>")
+	script := dataURL("<script>\nvar a = 1;\nvar b = a + 1;\nvar c = b + 1;\n</script>")
 	c.Visit(script)
 	c.Call("chrome_breakpoint", M{"action": "set", "url": "data:", "line": 3}).Want("breakpoint.line", 3).Want("breakpoint.bound", true).Want("breakpoint.targetId", tab)
 	c.Call("chrome_navigate", M{"url": script}).Want("loaded", false).Want("effects.paused.line", 3).Has("hint", "chrome_debug")
