@@ -20,6 +20,7 @@ type Redactor struct {
 	mu       sync.RWMutex
 	set      []string
 	learned  []string
+	plain    []string // Every spelling.
 	encoded  [][]byte // Every spelling, as it looks inside a JSON string.
 	replacer *strings.Replacer
 }
@@ -56,8 +57,8 @@ func (r *Redactor) rebuild() {
 	}
 	slices.SortFunc(spellings, func(a, b string) int { return len(b) - len(a) }) // A secret may contain another.
 	var pairs []string
-	r.encoded = nil
-	for _, spelling := range slices.Compact(spellings) {
+	r.encoded, r.plain = nil, slices.Compact(spellings)
+	for _, spelling := range r.plain {
 		pairs = append(pairs, spelling, Masked)
 		r.encoded = append(r.encoded, []byte(inJSON(spelling)))
 	}

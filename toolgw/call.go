@@ -58,7 +58,7 @@ func (g *Gateway) Begin(ctx context.Context, request Request) func() Result {
 }
 
 func (c *Call) admit(abort func(error)) (err error) {
-	if c.tool, err = Lookup(c.Tool); err != nil {
+	if c.tool, err = c.lookup(); err != nil {
 		return err
 	}
 	if !c.settings.Groups.Callable(c.tool.Group) {

@@ -19,7 +19,7 @@ const (
 	// maxWork is the longest that any tool works, and the longest that it waits for its turn.
 	maxWork = 10 * time.Minute
 	// callLimit is a last resort: the gateway answers every call within its bounds, and a lost node ends the wait.
-	callLimit    = 2*maxWork + time.Minute
+	callLimit    = 2*(maxWork+setupTime) + time.Minute
 	controlLimit = 45 * time.Second
 )
 
@@ -41,6 +41,17 @@ func (c *Client) Call(ctx context.Context, request Request) Result {
 		return Failure(errTooLarge())
 	}
 	request.ID = cmp.Or(request.ID, uuid.NewString())
+	if request.Output != nil {
+		request.outputInbox = c.Conn.NewInbox()
+		output, err := c.Conn.Subscribe(request.outputInbox, func(piece *nats.Msg) {
+			request.Output(piece.Header.Get(headerStream), piece.Data)
+			_ = piece.Respond(nil)
+		})
+		if err != nil {
+			return Failure(errNodeLost)
+		}
+		defer func() { _ = output.Unsubscribe() }()
+	}
 	result := c.request(ctx, callLimit, request.message())
 	// A call with a key is meant to be asked for again, and so runs to its end.
 	if ctx.Err() != nil && request.IdempotencyKey == "" && c.Conn.Publish(cancelPrefix+request.ID, nil) == nil {

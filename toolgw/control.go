@@ -25,6 +25,7 @@ const (
 	ControlDisconnect = "disconnect" // Gives a Status. Tools answer not_connected until a connect.
 	ControlRelease    = "release"    // Closes the lane of a caller that is leaving, given its name.
 	ControlSync       = "sync"       // Answers once all that has been recorded is in the stream.
+	ControlHealth     = "health"     // Gives a Health, as browser_status does, even with that tool switched off.
 	ControlStop       = "stop"
 )
 
@@ -88,6 +89,8 @@ func (g *Gateway) controlled(ctx context.Context, name string, data []byte) (any
 		return struct{}{}, err
 	case ControlSync:
 		return struct{}{}, g.Log.Sync(ctx)
+	case ControlHealth:
+		return checkHealth(ctx, &Call{gateway: g, settings: g.Settings.Get(), place: place{Lane: lane.Default}}, nil)
 	case ControlStop:
 		g.Stop()
 		return struct{}{}, nil

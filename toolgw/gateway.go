@@ -45,6 +45,7 @@ type Gateway struct {
 	cancels *nats.Subscription
 	secrets events.Redactor
 	once    onceTable
+	scripts scripts
 	started time.Time
 	ctx     context.Context
 	halt    context.CancelCauseFunc
@@ -58,7 +59,7 @@ type Gateway struct {
 // Serve starts a gateway. It takes calls when this returns.
 func Serve(config Config) (*Gateway, error) {
 	g := &Gateway{Config: config, started: time.Now(), lastCall: time.Now(), running: map[string]context.CancelCauseFunc{}}
-	g.once.state = config.State
+	g.once.state, g.scripts.begin = config.State, g.Begin
 	g.ctx, g.halt = context.WithCancelCause(context.Background())
 	config.Settings.Watch(func(s *settings.Settings) {
 		g.secrets.Set(s.SecretValues())
@@ -84,6 +85,7 @@ func (g *Gateway) Close() {
 	g.halt(errNodeLost)
 	g.mu.Unlock()
 	g.calls.Wait()
+	g.scripts.close()
 	_ = g.Conn.FlushTimeout(time.Second)
 }
 

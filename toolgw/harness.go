@@ -2,11 +2,20 @@ package toolgw
 
 import (
 	"context"
+	"time"
 )
 
+const harnessGroup = "harness"
+
 func harnessTools() []*Tool {
-	const group = "harness"
+	const group = harnessGroup
 	return []*Tool{
+		define(Tool{Name: "browser_run", Group: group, Timeout: 2 * time.Minute,
+			Description: "Run Python in your browser tab; print what you need. Pre-imported: goto_url, wait_for_load, page_brief, js, ax_click(role, text), form_fields, fill_field(label, value), show_tab, wait_url_change, cdp, tool(name, **args). Variables end with the call; the tab stays."}, runScript),
+		define(Tool{Name: "browser_status", Group: group, Timeout: 2 * setupTime, Observes: true,
+			Description: "Check the browser, Python and lanes, with a fix for what fails."}, checkHealth),
+		define(Tool{Name: "browser_autopilot", Group: group, Timeout: maxWork, Available: hasAutopilotKey,
+			Description: "Have another agent pursue a goal from a URL. It sends page text to outside services; verify its claim of done."}, runAutopilot),
 		define(Tool{Name: "browser_lane", Group: group, Timeout: setupTime, Observes: true,
 			Description: "Open, list or close browser lanes. Each has its own tab, and they run in parallel. They share logins unless opened isolated."}, manageLane),
 	}

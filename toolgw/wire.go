@@ -27,6 +27,7 @@ const (
 	headerSplit  = "Cdp-Split"  // Where the JSON ends, if text or an image follows it.
 	headerImage  = "Cdp-Image"  // The type of that image.
 	headerObject = "Cdp-Object" // The body only names an object that holds the real one.
+	headerStream = "Cdp-Stream" // On a piece of a script's output: stdout or stderr.
 )
 
 const (
@@ -54,13 +55,25 @@ type Request struct {
 	Timeout time.Duration
 	// ForModel asks for lines as plain text and images as such, within a model's limits.
 	ForModel bool
+	// Output, if set, gets a script's stdout and stderr as they come. The script waits for it.
+	Output func(stream string, text []byte)
+
+	outputInbox string // Where the gateway sends that.
+	function    *Tool  // Set in place of a tool of the catalog, for a script's function.
+}
+
+func (r *Request) lookup() (*Tool, error) {
+	if r.function != nil {
+		return r.function, nil
+	}
+	return Lookup(r.Tool)
 }
 
 // textHeaders are percent-encoded, since a lane or a folder may have any name.
 func (r *Request) textHeaders() map[string]*string {
 	return map[string]*string{
 		"Cdp-Call-Id": &r.ID, "Cdp-Caller": &r.Caller, "Cdp-Lane": &r.Lane, "Cdp-Workdir": &r.WorkDir,
-		"Cdp-Turn": &r.Turn, "Idempotency-Key": &r.IdempotencyKey,
+		"Cdp-Turn": &r.Turn, "Idempotency-Key": &r.IdempotencyKey, "Cdp-Output-Inbox": &r.outputInbox,
 	}
 }
 

@@ -61,6 +61,7 @@ type Lane struct {
 	actor    *actors.Actor[state]
 	record   atomic.Pointer[Record] // Only the loop stores it.
 	opening  chan struct{}          // Held while the lane gets a tab.
+	scripts  atomic.Int32           // How many are running.
 }
 
 type state struct {
@@ -87,6 +88,16 @@ func (l *Lane) errClosed() error {
 // Record returns the lane's present record.
 func (l *Lane) Record() *Record { return l.record.Load() }
 
+// Done is closed when the lane has closed, or its node has stopped.
+func (l *Lane) Done() <-chan struct{} { return l.actor.Done() }
+
+// BeginScript says that a script runs, until end is called. Its own calls are
+// not counted, and they mean Script where they say Use.
+func (l *Lane) BeginScript() (end func()) {
+	l.scripts.Add(1)
+	return func() { l.scripts.Add(-1) }
+}
+
 func (s *state) change(edit func(*Record)) {
 	if s.closed {
 		return
@@ -105,8 +116,11 @@ func (s *state) change(edit func(*Record)) {
 
 // update changes the record, and waits until that is stored.
 func (l *Lane) update(ctx context.Context, edit func(*Record)) error {
-	err := l.actor.Ask(func(s *state) { s.change(edit) })
-	l.registry.config.State.Flush(ctx)
+	closed := false
+	err := l.actor.Ask(func(s *state) { closed = s.closed; s.change(edit) })
+	if l.registry.config.State.Flush(ctx); closed {
+		return l.errClosed()
+	}
 	return err
 }
 
@@ -117,13 +131,16 @@ func (l *Lane) publish(eventType, targetID, reason string) {
 
 // Touch counts a call, and notes where it left the lane's tab if it used one.
 func (l *Lane) Touch(tab *target.Tab) {
+	counts := l.scripts.Load() == 0
 	l.actor.Tell(func(s *state) {
 		record := l.Record()
 		url := record.LastURL
 		if tab != nil && tab.ID == record.Current {
 			url = l.registry.config.Log.Secrets.Text(tab.ShownURL())
 		}
-		s.calls++
+		if counts {
+			s.calls++
+		}
 		if s.used = time.Now(); url != record.LastURL || s.used.Sub(record.Used) > usedPrecision {
 			s.change(func(r *Record) { r.LastURL = url })
 		}

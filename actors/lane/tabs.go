@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/buffers"
@@ -11,13 +12,16 @@ import (
 	"github.com/cdp-node/cdp-node/internal/fault"
 )
 
+// createLimit bounds the making of a tab.
+const createLimit = 15 * time.Second
+
 // Intent is what a call wants with a tab.
 type Intent int
 
 const (
 	// Use works with the page that is there. If the lane's tab is gone, that is an error.
 	Use Intent = iota
-	// Script is Use, but never takes the page that a person has in front.
+	// Script is Use, but takes the page that a person has in front only if restore-tab is off.
 	Script
 	// Visit will navigate, so a lane whose tab is gone gets a new one.
 	Visit
@@ -51,12 +55,20 @@ func (l *Lane) Tab(ctx context.Context, targetID string, intent Intent) (*target
 		} else if intent != Visit {
 			return nil, err
 		}
-	} else if !launched && intent == Use && !record.Isolated {
+	} else if !launched && !record.Isolated && l.meansFront(intent) {
 		if tab, err := l.adoptFront(ctx); tab != nil || err != nil {
 			return tab, err
 		}
 	}
 	return l.open(ctx)
+}
+
+// meansFront reports whether a first call means the page that a person has in front.
+func (l *Lane) meansFront(intent Intent) bool {
+	if intent == Script || l.scripts.Load() > 0 {
+		return !l.registry.config.Settings.Get().RestoreTab
+	}
+	return intent == Use
 }
 
 func (l *Lane) lockOpening(ctx context.Context) (unlock func(), err error) {
@@ -109,24 +121,58 @@ func (l *Lane) NewTab(ctx context.Context) (*target.Tab, error) {
 }
 
 func (l *Lane) open(ctx context.Context) (*target.Tab, error) {
-	browser := l.registry.Browser
-	if err := l.followInstance(ctx); err != nil {
+	id, err := l.create(ctx, l.registry.Browser.Open)
+	if err != nil {
 		return nil, err
 	}
+	return l.take(ctx, id, Tab{Opened: true})
+}
+
+// Opener makes a tab in a browser context, which is empty for the profile's own.
+type Opener func(ctx context.Context, contextID string) (targetID string, err error)
+
+// Create adds a tab to the lane's own, and leaves the current one as it is.
+func (l *Lane) Create(ctx context.Context, open Opener) (string, error) {
+	unlock, err := l.lockOpening(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	id, err := l.create(ctx, open)
+	if err != nil {
+		return "", err
+	}
+	// Chrome also makes targets that the node does not list.
+	if tab, err := l.registry.Browser.Tab(ctx, id); err == nil {
+		tab.Configure(l.Record().setup(id))
+	}
+	return id, nil
+}
+
+func (l *Lane) create(ctx context.Context, open Opener) (string, error) {
+	if err := l.followInstance(ctx); err != nil {
+		return "", err
+	}
+	// Once Chrome is asked, its answer is awaited even by a cancelled call, or what it made would be nobody's.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), createLimit)
+	defer cancel()
 	if record := l.Record(); record.Isolated && record.ContextID == "" {
-		contextID, err := browser.NewContext(ctx)
+		contextID, err := l.registry.Browser.NewContext(ctx)
 		if err = cmp.Or(err, l.update(ctx, func(r *Record) { r.ContextID = contextID })); err != nil {
-			return nil, err
+			return "", err
 		}
 	}
 	// A person's Chrome shows the new tab for a moment as nobody's; no other lane may take it then.
 	l.registry.adopting.RLock()
 	defer l.registry.adopting.RUnlock()
-	id, err := browser.Open(ctx, l.Record().ContextID)
+	id, err := open(ctx, l.Record().ContextID)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	return l.take(ctx, id, Tab{Opened: true})
+	if err = l.update(ctx, func(r *Record) { r.Tabs[id] = Tab{Opened: true} }); err != nil {
+		_ = l.registry.Browser.CloseTab(ctx, id) // The lane closed meanwhile.
+	}
+	return id, err
 }
 
 // followInstance forgets the tabs and the context of a Chrome that has since restarted.

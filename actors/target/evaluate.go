@@ -39,12 +39,16 @@ func (t *Tab) Evaluate(ctx context.Context, expression string, awaitPromise bool
 		value, err = t.EvaluateInFrame(ctx, expression, 0)
 		return value, nil, err
 	}
+	return t.evaluateIn(ctx, t.main, expression, awaitPromise)
+}
+
+func (t *Tab) evaluateIn(ctx context.Context, in cdpconn.Session, expression string, awaitPromise bool) (value *Value, effects *Effects, err error) {
 	effects, err = t.act(ctx, 0, func(*action) error {
 		var got evaluation
 		run := func(source string) error {
 			got = evaluation{}
 			args := runtime.NewEvaluateArgs(source).SetReplMode(true).SetUserGesture(true)
-			return t.call(ctx, t.main, 0, "Runtime.evaluate", args, &got)
+			return t.call(ctx, in, 0, "Runtime.evaluate", args, &got)
 		}
 		err := run(expression)
 		// A syntax error is found before anything has run.
@@ -52,15 +56,15 @@ func (t *Tab) Evaluate(ctx context.Context, expression string, awaitPromise bool
 			err = run("await (async () => {" + expression + "\n})()")
 		}
 		if promise := got.Result.ObjectID; err == nil && awaitPromise && got.Exception == nil && got.Result.Subtype == "promise" {
-			defer release(t.main, promise)
+			defer release(in, promise)
 			got = evaluation{}
-			err = t.call(ctx, t.main, 0, "Runtime.awaitPromise", runtime.NewAwaitPromiseArgs(runtime.RemoteObjectID(promise)), &got)
+			err = t.call(ctx, in, 0, "Runtime.awaitPromise", runtime.NewAwaitPromiseArgs(runtime.RemoteObjectID(promise)), &got)
 		}
 		if fault.Is(err, fault.Protocol) {
 			return fault.New(fault.Protocol, "the page went away before the expression had a result (%v)", err).Next("it did run; check where the tab is before repeating it")
 		}
 		if err == nil {
-			value, err = t.valueOf(ctx, t.main, &got)
+			value, err = t.valueOf(ctx, in, &got)
 		}
 		return err
 	})

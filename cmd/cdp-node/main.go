@@ -29,11 +29,13 @@ type commandLine struct {
 	Serve   serveCommand   `cmd:"" help:"Run a node in the foreground. Chrome starts on first need."`
 	Start   startCommand   `cmd:"" help:"Start a background node unless one is running, and print its addresses and token as JSON."`
 	Call    callCommand    `cmd:"" help:"Call one tool, and print its result as JSON."`
+	Run     runCommand     `cmd:"" help:"Run a Python script from a file or stdin, with the browser functions."`
 	MCP     mcpCommand     `cmd:"" help:"Serve MCP over stdio."`
 	Tail    tailCommand    `cmd:"" help:"Follow events as they happen, or print those that are stored."`
 	Export  exportCommand  `cmd:"" help:"Write recorded history to stdout."`
 	Tools   toolsCommand   `cmd:"" help:"List the tools, or describe one."`
 	Status  statusCommand  `cmd:"" help:"Show the node, its browser and its lanes."`
+	Doctor  doctorCommand  `cmd:"" help:"Check the browser, Python and the store, and say how to fix what fails."`
 	Stop    stopCommand    `cmd:"" help:"Stop the node, and the Chrome that it launched."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }

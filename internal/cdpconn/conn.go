@@ -9,6 +9,7 @@ package cdpconn
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -60,6 +61,7 @@ type Conn struct {
 	fallback  Handler
 	unsent    chan []byte
 	received  atomic.Uint64
+	taps      atomic.Pointer[[]*Handler] // Replaced, under mu, and never changed.
 	done      chan struct{}
 	loops     sync.WaitGroup
 
@@ -88,6 +90,20 @@ func New(transport Transport, fallback Handler) *Conn {
 
 // Session addresses one session; the empty id is the browser itself.
 func (c *Conn) Session(id string) Session { return Session{conn: c, ID: id} }
+
+// Tap shows every event to handler as well, until untap is called.
+func (c *Conn) Tap(handler Handler) (untap func()) {
+	edit := func(added ...*Handler) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if present := c.taps.Load(); present != nil {
+			added = append(added, slices.DeleteFunc(slices.Clone(*present), func(tap *Handler) bool { return tap == &handler })...)
+		}
+		c.taps.Store(&added)
+	}
+	edit(&handler)
+	return func() { edit() }
+}
 
 // Done is closed when the connection has ended.
 func (c *Conn) Done() <-chan struct{} { return c.done }
@@ -238,6 +254,11 @@ func (c *Conn) dispatch(event Event) {
 	c.mu.Unlock()
 	if handler == nil {
 		handler = c.fallback
+	}
+	if taps := c.taps.Load(); taps != nil {
+		for _, tap := range *taps {
+			(*tap)(event)
+		}
 	}
 	handler(event)
 

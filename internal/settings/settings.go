@@ -53,6 +53,9 @@ type Settings struct {
 	Command          Program `json:"command" legacy:"DSH_BROWSER_USE_BIN" applies:"now" help:"An external harness to run scripts with, or auto to search for one (default: the built-in harness)."`
 	AutopilotCommand string  `json:"autopilot-command" applies:"now" help:"The command behind browser_autopilot."`
 	TimeoutMs        int     `json:"timeout-ms" applies:"now" help:"The default time limit of browser_run, 5000 to 600000 (default 120000)."`
+	RestoreTab       bool    `json:"restore-tab" applies:"now" help:"Scripts start in a tab of their own; false lets them take the page in front of an attached Chrome (default true)."`
+	BuName           string  `json:"bu-name" legacy:"BU_NAME" help:"The harness daemon name of the default lane (default: as for any lane)."`
+	BuPrefix         string  `json:"bu-prefix" help:"The start of each lane's harness daemon name (default cdp)."`
 
 	RetainBytes      Size     `json:"retain-bytes" help:"Keep at most this much history (default 1GiB)."`
 	RetainAge        Duration `json:"retain-age" help:"Keep history this long (default 168h)."`
@@ -81,7 +84,7 @@ const (
 func defaults() Settings {
 	return Settings{
 		Mode: Dedicated, HTTP: "127.0.0.1:0", NATS: "127.0.0.1:0", AutoReconnect: true, ReconnectDelaySeconds: 5,
-		MaxLanes: 64, LaneIdle: Duration(24 * time.Hour), TimeoutMs: 120_000,
+		MaxLanes: 64, LaneIdle: Duration(24 * time.Hour), TimeoutMs: 120_000, RestoreTab: true, BuPrefix: "cdp",
 		RetainBytes: 1 << 30, RetainAge: Duration(7 * 24 * time.Hour), RetainPerSubject: 100_000,
 	}
 }
@@ -139,6 +142,8 @@ func (s *Settings) validate() error {
 		want string
 	}{
 		{"name", nameForm.MatchString(s.Name), "up to 64 letters, digits, - and _"},
+		{"bu-name", nameForm.MatchString(s.BuName), "up to 64 letters, digits, - and _"},
+		{"bu-prefix", nameForm.MatchString(s.BuPrefix) && len(s.BuPrefix) <= 24, "up to 24 letters, digits, - and _"},
 		{"http", isLoopback(s.HTTP), "a loopback address, such as 127.0.0.1:8080"},
 		{"nats", isLoopback(s.NATS), "a loopback address, such as 127.0.0.1:4222"},
 		{"mode", s.Mode == Dedicated || s.Mode == System, "dedicated or system"},

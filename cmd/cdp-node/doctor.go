@@ -1,0 +1,45 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/node"
+	"github.com/cdp-node/cdp-node/toolgw"
+)
+
+type doctorCommand struct {
+	JSON bool `help:"Print the result of browser_status."`
+}
+
+func (c *doctorCommand) Run(in *invocation) error {
+	home := in.remote.Given.Home()
+	var result toolgw.Result
+	if client, err := in.remote.Client(in.ctx); err != nil {
+		result = toolgw.Failure(err)
+	} else {
+		result = client.Control(in.ctx, toolgw.ControlHealth, nil)
+	}
+	var health toolgw.Health
+	err := result.Decode(&health)
+	switch {
+	case c.JSON:
+		printJSON(result.JSON)
+	case err != nil:
+		fmt.Printf("[FAIL] node: %s\n       fix: %s\n", printable(err.Error()), printable(fault.From(err).Hint))
+	default:
+		fmt.Printf("[ok  ] node: version %s in %s\n", node.Version, printable(home))
+		for line := range strings.SplitSeq(health.Doctor, "\n") {
+			fmt.Println(printable(line))
+		}
+		for _, l := range health.Lanes.Active {
+			fmt.Printf("lane %s: %d calls, idle %v, daemon %s\n", printable(l.Name), l.Calls, time.Duration(l.IdleMs/1000)*time.Second, l.Daemon)
+		}
+	}
+	if !health.OK {
+		return exitCode(exitFailure)
+	}
+	return nil
+}

@@ -1,0 +1,1 @@
+"""The built-in harness of cdp-node. The work is done by the node; this package asks for it."""
