@@ -28,7 +28,7 @@ lint-tools:
 
 # Linters cover tests too; type checks leave testdata out.
 lint-js: lint-tools
-	$(NPM_BIN)/biome ci --error-on-warnings
+	$(NPM_BIN)/biome check --error-on-warnings
 	$(NPM_BIN)/tsc
 
 lint-python: lint-tools
