@@ -20,6 +20,8 @@ type cursor struct {
 type Query struct {
 	TargetID string
 	Kind     events.Kind
+	// MirrorOf, if set, reads the mirror of that node.
+	MirrorOf string
 	// Cursor starts the read after that event. Nil asks for the newest events.
 	Cursor *uint64
 	Limit  int
@@ -45,7 +47,7 @@ type Result struct {
 
 // Read answers a query.
 func (l *Log) Read(ctx context.Context, q Query) (Result, error) {
-	v, err := l.view(ctx, q.TargetID, q.Kind)
+	v, err := l.view(ctx, q)
 	if err != nil {
 		return Result{}, err
 	}
@@ -55,7 +57,7 @@ func (l *Log) Read(ctx context.Context, q Query) (Result, error) {
 	}
 	r := reading{Query: q, view: v}
 	if q.CurrentPage {
-		if r.document, err = l.Document(ctx, q.TargetID); err != nil {
+		if r.document, err = l.document(ctx, q.MirrorOf, q.TargetID); err != nil {
 			return Result{}, err
 		}
 	}
@@ -77,7 +79,11 @@ func (l *Log) Read(ctx context.Context, q Query) (Result, error) {
 
 // Document returns a tab's latest navigation, or nil if none is stored.
 func (l *Log) Document(ctx context.Context, targetID string) (*events.Event, error) {
-	result, err := l.Read(ctx, Query{TargetID: targetID, Kind: events.KindPage, Limit: 1, First: true,
+	return l.document(ctx, "", targetID)
+}
+
+func (l *Log) document(ctx context.Context, mirrorOf, targetID string) (*events.Event, error) {
+	result, err := l.Read(ctx, Query{MirrorOf: mirrorOf, TargetID: targetID, Kind: events.KindPage, Limit: 1, First: true,
 		Match: func(event *events.Event) bool { return event.Type == events.TypeNavigation }})
 	if len(result.Events) == 0 {
 		return nil, err
@@ -167,7 +173,7 @@ func (r *reading) missedBefore(ctx context.Context, seq uint64, next mark) uint6
 		return 0
 	}
 	// Retention takes the oldest first, so one survivor at or before the cursor means no loss after it.
-	if oldest, _ := events.Read(ctx, l.js, r.view.subject, 0, 1); len(oldest) > 0 && oldest[0].Seq <= seq {
+	if oldest, _ := events.ReadStream(ctx, l.js, r.view.stream, r.view.subject, 0, 1); len(oldest) > 0 && oldest[0].Seq <= seq {
 		return 0
 	}
 	return bound

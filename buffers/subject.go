@@ -2,13 +2,10 @@ package buffers
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cdp-node/cdp-node/events"
 )
@@ -73,40 +70,20 @@ func (l *Log) subjectOf(event events.Event) (*subject, error) {
 func (l *Log) load(s *subject) error {
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
-	message, err := l.stream.GetLastMsgForSubject(ctx, s.public)
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return nil
-	}
-	if err != nil {
+	last, err := lastOf(ctx, l.stream, s.public)
+	if last == nil {
 		return err
 	}
-	last, err := events.Decode(s.public, message.Sequence, message.Data)
-	if err != nil {
-		return err
+	s.ordinal, s.head, s.floor = last.Ordinal, markOf(last), markOf(last)
+	open, err := (&view{log: l, stream: events.Stream, subject: s.public, head: s.head, floor: s.floor}).unfinished(ctx, last)
+	if err == nil {
+		l.endInterrupted(s, open)
 	}
-	s.ordinal, s.head, s.floor = last.Ordinal, markOf(&last), markOf(&last)
-	if request, ok := last.Data.(*events.Request); ok && request.InFlight > 0 {
-		return l.endInterrupted(ctx, s, request.InFlight)
-	}
-	return nil
+	return err
 }
 
 // endInterrupted ends the requests that were in flight when a node was killed.
-func (l *Log) endInterrupted(ctx context.Context, s *subject, count int) error {
-	var open []events.Event
-	seen := map[string]bool{}
-	past := &view{log: l, subject: s.public, head: s.head, floor: s.floor}
-	err := past.backward(ctx, func(event *events.Event) bool {
-		request := event.Data.(*events.Request)
-		if !seen[request.RequestID] && request.Pending {
-			open = append(open, *event)
-		}
-		seen[request.RequestID] = true
-		return len(open) < count
-	})
-	if err != nil {
-		return err
-	}
+func (l *Log) endInterrupted(s *subject, open []events.Event) {
 	for left, event := range slices.Backward(open) {
 		request := event.Data.(*events.Request)
 		request.Pending, request.InFlight, request.ErrorText = false, left, "canceled: the node stopped"
@@ -115,7 +92,6 @@ func (l *Log) endInterrupted(ctx context.Context, s *subject, count int) error {
 		e.subject = s
 		l.publish(e)
 	}
-	return nil
 }
 
 func (l *Log) forgetIdleSubjects() {

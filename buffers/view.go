@@ -15,22 +15,25 @@ const readBatch = 512
 
 // view is one subject as it stood at one moment: the hot tail, and before it the stream.
 type view struct {
-	log         *Log
-	subject     string
-	head, floor mark
-	tail        []events.Event
-	open        map[string]uint64
-	lastSeq     uint64 // Of the whole stream.
+	log             *Log
+	stream, subject string
+	head, floor     mark
+	tail            []events.Event
+	open            map[string]uint64
+	lastSeq         uint64 // Of the whole stream.
 }
 
-func (l *Log) view(ctx context.Context, targetID string, kind events.Kind) (*view, error) {
-	s, err := l.await(ctx, targetID, kind)
+func (l *Log) view(ctx context.Context, q Query) (*view, error) {
+	if q.MirrorOf != "" {
+		return l.mirrorView(ctx, q.MirrorOf, q.TargetID, q.Kind)
+	}
+	s, err := l.await(ctx, q.TargetID, q.Kind)
 	if err != nil {
 		return nil, err
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	v := &view{log: l, subject: s.public, head: s.head, floor: s.floor, tail: s.tail, open: maps.Clone(s.open), lastSeq: l.health.LastSeq}
+	v := &view{log: l, stream: events.Stream, subject: s.public, head: s.head, floor: s.floor, tail: s.tail, open: maps.Clone(s.open), lastSeq: l.health.LastSeq}
 	// Of what may have aged out, only the stream can say.
 	for oldest := time.Now().Add(-l.retention.Age); len(v.tail) > 0 && v.tail[0].Time.Before(oldest); v.tail = v.tail[1:] {
 		v.floor = markOf(&v.tail[0])
@@ -54,7 +57,7 @@ func (v *view) forward(ctx context.Context, after uint64, visit func(*events.Eve
 // stored visits the stream's events in (after, upTo], and reports whether to go on.
 func (v *view) stored(ctx context.Context, after, upTo uint64, size int, visit func(*events.Event) bool) (bool, error) {
 	for after < upTo {
-		batch, err := events.Read(ctx, v.log.js, v.subject, after, size)
+		batch, err := events.ReadStream(ctx, v.log.js, v.stream, v.subject, after, size)
 		if err != nil || len(batch) == 0 {
 			return err == nil, err
 		}
@@ -102,7 +105,7 @@ func (v *view) windowStart(ctx context.Context, end mark, size uint64) (mark, er
 	var best mark
 	short, long := uint64(0), uint64(0) // Steps known to span too few, and too many.
 	for step := min(size, end.seq); ; {
-		first, err := events.Read(ctx, v.log.js, v.subject, end.seq-step, 1)
+		first, err := events.ReadStream(ctx, v.log.js, v.stream, v.subject, end.seq-step, 1)
 		if err != nil {
 			return mark{}, err
 		}
@@ -124,4 +127,22 @@ func (v *view) windowStart(ctx context.Context, end mark, size uint64) (mark, er
 			}
 		}
 	}
+}
+
+// unfinished finds the latest event of each request that was in flight after last, the view's newest. They come newest first.
+func (v *view) unfinished(ctx context.Context, last *events.Event) (open []events.Event, err error) {
+	newest, isRequest := last.Data.(*events.Request)
+	if !isRequest || newest.InFlight == 0 {
+		return nil, nil
+	}
+	seen := map[string]bool{}
+	err = v.backward(ctx, func(event *events.Event) bool {
+		request := event.Data.(*events.Request)
+		if !seen[request.RequestID] && request.Pending {
+			open = append(open, *event)
+		}
+		seen[request.RequestID] = true
+		return len(open) < newest.InFlight
+	})
+	return open, err
 }

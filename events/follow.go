@@ -85,7 +85,7 @@ func Follow(ctx context.Context, conn *nats.Conn, options Options) (*Feed, error
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	js, err := jetstream.New(conn)
+	js, err := Streams(conn)
 	if err != nil {
 		return nil, err
 	}

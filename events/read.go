@@ -35,7 +35,12 @@ func Decode(subject string, seq uint64, data []byte) (Event, error) {
 // Read returns up to limit stored events after a cursor, oldest first. subject
 // may have wildcards. It may return fewer than there are; none means the end.
 func Read(ctx context.Context, js jetstream.JetStream, subject string, after uint64, limit int) ([]Event, error) {
-	messages, err := fetch(ctx, js, Stream, subject, after, limit)
+	return ReadStream(ctx, js, Stream, subject, after, limit)
+}
+
+// ReadStream is Read for any of the streams that Stores lists.
+func ReadStream(ctx context.Context, js jetstream.JetStream, stream, subject string, after uint64, limit int) ([]Event, error) {
+	messages, err := fetch(ctx, js, stream, subject, after, limit)
 	if err != nil {
 		return nil, err
 	}

@@ -31,6 +31,7 @@ type Call struct {
 	turn     *lane.Turn
 	tab      *target.Tab
 	targetID string // Named in the result.
+	mirrorOf string // Set if the call reads the hub's copy of a lost node's log.
 	cleanups []func()
 }
 
@@ -57,7 +58,8 @@ func (g *Gateway) Begin(ctx context.Context, request Request) func() Result {
 	}
 }
 
-func (c *Call) admit(abort func(error)) (err error) {
+// parse finds the call's tool, and reads its arguments.
+func (c *Call) parse() (err error) {
 	if c.tool, err = c.lookup(); err != nil {
 		return err
 	}
@@ -69,12 +71,17 @@ func (c *Call) admit(abort func(error)) (err error) {
 		return err
 	}
 	c.args, c.plain = args, plain
-	p, placed := args.(placer)
-	if placed {
+	if p, placed := args.(placer); placed {
 		c.place = p.where()
 	}
-	if c.place.Lane = cmp.Or(c.place.Lane, c.Lane, lane.Default); c.tool.Observes || !placed {
-		return nil
+	c.place.Lane = cmp.Or(c.place.Lane, c.Lane, lane.Default)
+	return nil
+}
+
+func (c *Call) admit(abort func(error)) error {
+	err := c.parse()
+	if _, placed := c.args.(placer); err != nil || c.tool.Observes || !placed {
+		return err
 	}
 	if c.lane, err = c.gateway.Lanes.Get(c.place.Lane); err == nil && (c.Turn == "" || !c.lane.HasTurn(c.Turn)) {
 		c.turn = c.lane.Enqueue(c.ID, c.Tool, abort)

@@ -73,7 +73,7 @@ func (c *Client) request(ctx context.Context, limit time.Duration, message *nats
 	if err != nil {
 		return Failure(err)
 	}
-	return decodeResult(reply.Header, reply.Data)
+	return DecodeResult(reply.Header, reply.Data)
 }
 
 func (c *Client) fetch(ctx context.Context, pointer []byte) ([]byte, error) {

@@ -1,6 +1,7 @@
 package toolgw
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strings"
@@ -37,7 +38,14 @@ type CatalogArgs struct {
 
 // Status describes the nodes that a gateway serves.
 type Status struct {
-	Nodes []NodeStatus `json:"nodes"`
+	Nodes  []NodeStatus `json:"nodes"`
+	Guests []Guest      `json:"guests,omitempty"`
+}
+
+// Guest is a client or an observer of a farm.
+type Guest struct {
+	Name string `json:"name"`
+	Role string `json:"role"`
 }
 
 // NodeStatus describes one node.
@@ -52,20 +60,42 @@ type NodeStatus struct {
 	Targets   int            `json:"targets"`
 	Lanes     []lane.Status  `json:"lanes"`
 	Store     buffers.Health `json:"store"`
+
+	// In a farm:
+	Role     string   `json:"role,omitempty"`
+	Health   string   `json:"health,omitempty"` // up, draining, lost or invited.
+	Load     int      `json:"load,omitempty"`   // The lanes of all clients.
+	MaxLanes int      `json:"maxLanes,omitempty"`
+	Labels   []string `json:"labels,omitempty"`
 }
 
 func (g *Gateway) control(request micro.Request) {
-	g.handOff(request, func() Result {
-		ctx, cancel := context.WithTimeout(g.ctx, controlLimit)
-		defer cancel()
-		g.Settings.Refresh()
-		out, err := g.controlled(ctx, strings.TrimPrefix(request.Subject(), controlPrefix), request.Data())
-		if err != nil {
-			return Failure(err)
-		}
-		data, _ := jsonx.Marshal(out)
-		return Result{JSON: data}
-	})
+	if !g.forged(request) {
+		g.handOff(request, func() Result {
+			return cmp.Or(g.farm, Backend(g)).Control(g.ctx, strings.TrimPrefix(request.Subject(), controlPrefix), request.Data())
+		})
+	}
+}
+
+// Control answers a control request on this node.
+func (g *Gateway) Control(ctx context.Context, name string, args []byte) Result {
+	ctx, cancel := context.WithTimeout(ctx, controlLimit)
+	defer cancel()
+	g.Settings.Refresh()
+	out, err := g.controlled(ctx, name, args)
+	if err != nil {
+		return Failure(err)
+	}
+	data, _ := jsonx.Marshal(out)
+	return Result{JSON: data}
+}
+
+// ErrNoControl refuses a control request that this node does not have.
+func ErrNoControl(name string) error {
+	if !IsTabControl(name) {
+		return fault.New(fault.NotFound, "this node is not the hub of a farm").Next("start the hub with cdp-node serve --hub ADDRESS")
+	}
+	return fault.New(fault.NotFound, "there is no control request %.100q", name).Next("see docs/calling.md")
 }
 
 func (g *Gateway) controlled(ctx context.Context, name string, data []byte) (any, error) {
@@ -100,12 +130,13 @@ func (g *Gateway) controlled(ctx context.Context, name string, data []byte) (any
 		chrome.Disconnect()
 	case ControlStatus:
 	default:
-		return nil, fault.New(fault.NotFound, "there is no control request %.100q", name).Next("see docs/calling.md")
+		return nil, ErrNoControl(name)
 	}
-	return &Status{Nodes: []NodeStatus{g.status(ctx)}}, err
+	return &Status{Nodes: []NodeStatus{g.Status(ctx)}}, err
 }
 
-func (g *Gateway) status(ctx context.Context) NodeStatus {
+// Status describes this node.
+func (g *Gateway) Status(ctx context.Context) NodeStatus {
 	s := g.Settings.Get()
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()

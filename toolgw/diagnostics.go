@@ -50,6 +50,9 @@ type pageEnd struct {
 // loggedTab names the tab whose log a call means, which may be closed or out of
 // reach. If it is live, all that it has reported is first put in the log.
 func (c *Call) loggedTab(ctx context.Context) error {
+	if c.mirrorOf != "" {
+		return nil
+	}
 	l, err := c.ownLane()
 	if err != nil {
 		return err
@@ -86,7 +89,7 @@ func (c *Call) readLog(ctx context.Context, kind events.Kind, p paging, match fu
 	if err := c.loggedTab(ctx); err != nil {
 		return nil, pageEnd{}, err
 	}
-	query := buffers.Query{TargetID: c.targetID, Kind: kind, Cursor: p.Cursor, CurrentPage: p.CurrentPage, Match: match,
+	query := buffers.Query{MirrorOf: c.mirrorOf, TargetID: c.targetID, Kind: kind, Cursor: p.Cursor, CurrentPage: p.CurrentPage, Match: match,
 		Limit: min(max(*cmp.Or(p.Limit, new(defaultLimit)), 1), maxLimit)}
 	if room := ModelChars; c.ForModel {
 		query.Fits = func(event *events.Event) bool { room -= weight(event); return room >= 0 }
@@ -98,7 +101,7 @@ func (c *Call) readLog(ctx context.Context, kind events.Kind, p paging, match fu
 		return nil, end, err
 	}
 	after := *cmp.Or(p.Cursor, new(uint64(0)))
-	changes, _ := log.Read(ctx, buffers.Query{TargetID: c.targetID, Kind: events.KindTarget, Cursor: &after, Limit: maxLimit})
+	changes, _ := log.Read(ctx, buffers.Query{MirrorOf: c.mirrorOf, TargetID: c.targetID, Kind: events.KindTarget, Cursor: &after, Limit: maxLimit})
 	for _, change := range changes.Events {
 		if change.Type == events.TypeAttached && after == 0 && end.RecordingSince == nil && !end.Earlier {
 			end.RecordingSince = new(change.Time.Truncate(time.Millisecond))
@@ -109,6 +112,9 @@ func (c *Call) readLog(ctx context.Context, kind events.Kind, p paging, match fu
 	}
 	if failure := log.Failure(); failure != "" {
 		end.Warning = "new events are not being stored: " + failure
+	}
+	if c.mirrorOf != "" {
+		end.Warning = "the tab's node is lost; this is what had reached the hub"
 	}
 	return found.Events, end, nil
 }

@@ -18,7 +18,7 @@ const maxFields = 200
 type fieldArgs struct {
 	target.Locator
 	Value  any      `json:"value,omitempty" type:"string" private:""`
-	Files  []string `json:"files,omitempty"`
+	Files  []string `json:"files,omitempty" file:"in"`
 	Secret string   `json:"secret,omitempty"`
 }
 

@@ -35,12 +35,15 @@ type Config struct {
 	Lanes    *lane.Registry
 	// Stop asks the node to shut down. It must not block.
 	Stop func()
+	// JoinFarm, if set, may give a backend to stand before the gateway.
+	JoinFarm func(*Gateway) (Backend, error)
 }
 
 // Gateway serves the catalog. One subscription admits calls in the order of
 // their arrival, which is the order that a lane keeps; each then runs apart.
 type Gateway struct {
 	Config
+	farm    Backend
 	service micro.Service
 	cancels *nats.Subscription
 	secrets events.Redactor
@@ -67,6 +70,11 @@ func Serve(config Config) (*Gateway, error) {
 		_ = config.Conn.Publish(CatalogChanged, nil)
 	})
 	var err error
+	if config.JoinFarm != nil {
+		if g.farm, err = config.JoinFarm(g); err != nil {
+			return nil, err
+		}
+	}
 	if g.service, err = micro.AddService(config.Conn, micro.Config{Name: "cdp-node", Version: config.Version, Description: "Tools that drive Chrome"}); err != nil {
 		return nil, err
 	}
@@ -117,7 +125,7 @@ func (g *Gateway) respond(request micro.Request, result Result) {
 	if request.Reply() == "" {
 		return
 	}
-	header, body := result.encode()
+	header, body := result.Encode()
 	if len(body) > maxInline {
 		ctx, cancel := context.WithTimeout(context.Background(), controlLimit)
 		defer cancel()
@@ -126,7 +134,7 @@ func (g *Gateway) respond(request micro.Request, result Result) {
 			header.Set(headerObject, "true")
 			body, _ = jsonx.Marshal(object)
 		} else {
-			header, body = Failure(fault.New(fault.TooLarge, "the result of %d bytes could not be handed over: %v", len(body), err).Next("ask for less")).encode()
+			header, body = Failure(fault.New(fault.TooLarge, "the result of %d bytes could not be handed over: %v", len(body), err).Next("ask for less")).Encode()
 		}
 	}
 	if err := g.Conn.PublishMsg(&nats.Msg{Subject: request.Reply(), Header: header, Data: body}); err != nil {
@@ -135,13 +143,20 @@ func (g *Gateway) respond(request micro.Request, result Result) {
 }
 
 func (g *Gateway) admit(incoming micro.Request) {
+	if g.forged(incoming) {
+		return
+	}
 	request := Request{Tool: strings.TrimPrefix(incoming.Subject(), toolsPrefix), Args: incoming.Data()}
 	request.ReadHeaders(incoming.Headers().Get)
 	if !events.IsToken(request.ID) {
 		request.ID = uuid.NewString()
 	}
 	work := func() Result { return Failure(fmt.Errorf("%s could not be admitted", request.Tool)) }
-	_ = actors.Contain("gateway", func() { work = g.once.guard(g.ctx, request, g.Begin) })
+	begin := g.Begin
+	if g.farm != nil {
+		begin = g.beginInFarm
+	}
+	_ = actors.Contain("gateway", func() { work = g.once.guard(g.ctx, request, begin) })
 	g.handOff(incoming, work)
 }
 

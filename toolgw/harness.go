@@ -2,7 +2,10 @@ package toolgw
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"github.com/cdp-node/cdp-node/internal/fault"
 )
 
 const harnessGroup = "harness"
@@ -22,9 +25,10 @@ func harnessTools() []*Tool {
 }
 
 type laneArgs struct {
-	Action   string `json:"action" enum:"open|list|close"`
-	Lane     string `json:"lane,omitempty"`
-	Isolated bool   `json:"isolated,omitempty"`
+	Action   string   `json:"action" enum:"open|list|close"`
+	Lane     string   `json:"lane,omitempty"`
+	Isolated bool     `json:"isolated,omitempty"`
+	Labels   []string `json:"labels,omitempty" doc:"Of a farm worker"`
 }
 
 func (a *laneArgs) where() place { return place{Lane: a.Lane} }
@@ -40,6 +44,9 @@ func manageLane(ctx context.Context, c *Call, args *laneArgs) (map[string]any, e
 			return nil, err
 		}
 		return map[string]any{"lane": name, "closed": true, "closedTabs": len(closed)}, nil
+	}
+	if slices.ContainsFunc(args.Labels, func(label string) bool { return !slices.Contains(c.settings.Label, label) }) {
+		return nil, fault.New(fault.NotFound, "the lane's node has the labels %q, not %q", c.settings.Label, args.Labels).Next("labels choose among the workers of a farm, when a lane is first opened")
 	}
 	l, err := c.gateway.Lanes.Open(name, args.Isolated)
 	if err != nil {

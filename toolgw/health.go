@@ -76,7 +76,7 @@ type healthArgs struct{}
 func checkHealth(ctx context.Context, c *Call, _ *healthArgs) (*Health, error) {
 	g, s := c.gateway, c.settings
 	connectErr := c.probeBrowser(ctx)
-	node := g.status(ctx)
+	node := g.Status(ctx)
 	h := &Health{Mode: node.Mode, BuName: daemon.Name(s, c.place.Lane), CdpURL: events.MaskURL(node.Browser.Endpoint), Browser: node.Browser, Store: node.Store, FailedChecks: []string{}}
 	if s.Launches() {
 		if h.UserDataDir = s.Profile(); s.CdpPort != 0 {

@@ -124,7 +124,7 @@ func readRequest(ctx context.Context, c *Call, id string) (*requestResult, error
 	if err := c.loggedTab(ctx); err != nil {
 		return nil, err
 	}
-	found, err := c.gateway.Log.Read(ctx, buffers.Query{TargetID: c.targetID, Kind: events.KindNetwork, Limit: 1, First: true,
+	found, err := c.gateway.Log.Read(ctx, buffers.Query{MirrorOf: c.mirrorOf, TargetID: c.targetID, Kind: events.KindNetwork, Limit: 1, First: true,
 		Match: func(event *events.Event) bool { return event.Data.(*events.Request).RequestID == id }})
 	if len(found.Events) == 0 {
 		return nil, cmp.Or(err, error(fault.New(fault.NotFound, "this tab has no request %.100q", id).Next("list its requests with chrome_network, and give the same targetId")))
@@ -132,7 +132,7 @@ func readRequest(ctx context.Context, c *Call, id string) (*requestResult, error
 	result := &requestResult{Request: entryOf(found.Events[0], true)}
 	switch request := &result.Request; {
 	case c.tab == nil:
-		result.BodyError = "no longer held: the tab is closed"
+		result.BodyError = "no longer held: the tab is closed, or out of reach"
 	case request.ResourceType == "WebSocket":
 		if result.Frames = c.tab.SocketFrames(id); c.ForModel {
 			result.Frames = result.Frames[max(0, len(result.Frames)-modelFramesShown):]

@@ -23,6 +23,7 @@ import (
 //	enum     its values, with | between
 //	range    its least and greatest value, such as 1..300
 //	private  the journal keeps only its length, unless record-inputs is set
+//	file     "in" for paths that the tool reads, "out" for one that it writes; a farm moves them
 //	type     "any" or another type to announce in place of the field's own, which then checks itself
 type Schema struct {
 	Type        string     `json:"type,omitempty"`
@@ -34,6 +35,7 @@ type Schema struct {
 
 	bounds           *[2]float64
 	private, lenient bool
+	file             string
 }
 
 // Property is a named member of an object.
@@ -102,7 +104,7 @@ func (s *Schema) addField(field reflect.StructField) {
 	if announced, ok := field.Tag.Lookup("type"); ok {
 		member = &Schema{Type: strings.TrimPrefix(announced, "any"), lenient: true}
 	}
-	member.Description = field.Tag.Get("doc")
+	member.Description, member.file = field.Tag.Get("doc"), field.Tag.Get("file")
 	_, member.private = field.Tag.Lookup("private")
 	if values := field.Tag.Get("enum"); values != "" {
 		member.Enum = strings.Split(values, "|")

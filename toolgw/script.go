@@ -184,7 +184,9 @@ type streamer struct {
 }
 
 func (s *streamer) Write(text []byte) (int, error) {
-	if inbox := s.call.outputInbox; strings.HasPrefix(inbox, "_INBOX") {
+	if s.call.Output != nil {
+		s.call.Output(s.stream, text)
+	} else if inbox := s.call.outputInbox; strings.HasPrefix(inbox, "_INBOX") {
 		_, err := s.call.gateway.Conn.RequestMsgWithContext(s.ctx, &nats.Msg{Subject: inbox, Header: nats.Header{headerStream: {s.stream}}, Data: text})
 		if errors.Is(err, nats.ErrNoResponders) {
 			s.stop(context.Canceled) // As a broken pipe would.

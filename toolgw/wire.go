@@ -132,7 +132,8 @@ func (r Result) Decode(v any) error {
 	return failure
 }
 
-func (r Result) encode() (nats.Header, []byte) {
+// Encode gives the result as a reply's headers and body.
+func (r Result) Encode() (nats.Header, []byte) {
 	header := nats.Header{}
 	if r.Code != "" {
 		header.Set(headerCode, string(r.Code))
@@ -147,7 +148,8 @@ func (r Result) encode() (nats.Header, []byte) {
 	return header, slices.Concat(r.JSON, []byte(r.Text), r.Image)
 }
 
-func decodeResult(header nats.Header, body []byte) Result {
+// DecodeResult reverses Encode.
+func DecodeResult(header nats.Header, body []byte) Result {
 	result := Result{JSON: body, Code: fault.Code(header.Get(headerCode)), ImageType: header.Get(headerImage)}
 	if split, err := strconv.Atoi(header.Get(headerSplit)); err == nil && split >= 0 && split <= len(body) {
 		if result.JSON = body[:split]; result.ImageType != "" {

@@ -32,6 +32,7 @@ const (
 type Record struct {
 	Name     string    `json:"name"`
 	Isolated bool      `json:"isolated,omitempty"`
+	Tenant   string    `json:"tenant,omitempty"` // The farm client whose cookies it shares.
 	Used     time.Time `json:"used"`
 	// Instance is the run of Chrome that ContextID and Tabs belong to.
 	Instance  string         `json:"instance,omitempty"`

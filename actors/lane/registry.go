@@ -40,6 +40,7 @@ type Registry struct {
 	config  Config
 	// adopting keeps two lanes from both taking the page in front.
 	adopting sync.RWMutex
+	tenants  tenants
 
 	mu    sync.Mutex
 	lanes map[string]*Lane
@@ -97,6 +98,11 @@ func (r *Registry) Get(name string) (*Lane, error) { return r.Open(name, false) 
 
 // Open is Get for a lane that may have to have cookies of its own.
 func (r *Registry) Open(name string, isolated bool) (*Lane, error) {
+	return r.OpenFor(name, "", isolated)
+}
+
+// OpenFor is Open for a farm's client, whose lanes share cookies only with each other.
+func (r *Registry) OpenFor(name, tenant string, isolated bool) (*Lane, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	l, limit := r.lanes[name], r.config.Settings.Get().MaxLanes
@@ -110,7 +116,7 @@ func (r *Registry) Open(name string, isolated bool) (*Lane, error) {
 	case len(r.lanes) >= limit:
 		return nil, fault.New(fault.Busy, "the node has %d lanes, which is its limit", limit).Next("close one with browser_lane, or raise max-lanes")
 	}
-	l = startLane(r, &Record{Name: name, Isolated: isolated, Used: time.Now()})
+	l = startLane(r, &Record{Name: name, Isolated: isolated, Tenant: tenant, Used: time.Now()})
 	r.lanes[name] = l
 	l.actor.Tell(func(s *state) { s.change(func(*Record) {}) })
 	l.publish(events.TypeOpened, "", "")
@@ -165,7 +171,7 @@ func (r *Registry) closeTabs(ctx context.Context, record *Record) (closed []stri
 			kept = kept || listed.IsPage() && listed.ContextID == record.ContextID
 		}
 	}
-	if record.ContextID != "" && !kept && r.Browser.Status().Phase == browser.Connected {
+	if record.Isolated && record.ContextID != "" && !kept && r.Browser.Status().Phase == browser.Connected {
 		_ = r.Browser.CloseContext(ctx, record.ContextID) // It is gone already if Chrome has restarted.
 	}
 	r.config.State.Flush(ctx)

@@ -55,7 +55,7 @@ func (l *Lane) Tab(ctx context.Context, targetID string, intent Intent) (*target
 		} else if intent != Visit {
 			return nil, err
 		}
-	} else if !launched && !record.Isolated && l.meansFront(intent) {
+	} else if !launched && !record.ownContext() && l.meansFront(intent) {
 		if tab, err := l.adoptFront(ctx); tab != nil || err != nil {
 			return tab, err
 		}
@@ -156,8 +156,8 @@ func (l *Lane) create(ctx context.Context, open Opener) (string, error) {
 	// Once Chrome is asked, its answer is awaited even by a cancelled call, or what it made would be nobody's.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), createLimit)
 	defer cancel()
-	if record := l.Record(); record.Isolated && record.ContextID == "" {
-		contextID, err := l.registry.Browser.NewContext(ctx)
+	if record := l.Record(); record.ownContext() && record.ContextID == "" {
+		contextID, err := l.newContext(ctx)
 		if err = cmp.Or(err, l.update(ctx, func(r *Record) { r.ContextID = contextID })); err != nil {
 			return "", err
 		}

@@ -36,6 +36,9 @@ type commandLine struct {
 	Tools   toolsCommand   `cmd:"" help:"List the tools, or describe one."`
 	Status  statusCommand  `cmd:"" help:"Show the node, its browser and its lanes."`
 	Doctor  doctorCommand  `cmd:"" help:"Check the browser, Python and the store, and say how to fix what fails."`
+	Invite  inviteCommand  `cmd:"" help:"On a farm's hub, print the join code for a new member."`
+	Revoke  revokeCommand  `cmd:"" help:"On a farm's hub, put a member out at once."`
+	Drain   drainCommand   `cmd:"" help:"On a farm's hub, give a worker no new lanes."`
 	Stop    stopCommand    `cmd:"" help:"Stop the node, and the Chrome that it launched."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }

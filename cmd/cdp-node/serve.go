@@ -52,7 +52,7 @@ func (c *serveCommand) Run(in *invocation) error {
 	case <-in.ctx.Done():
 	case <-n.Stopping():
 	}
-	return nil
+	return n.Err()
 }
 
 type mcpCommand struct{}

@@ -43,6 +43,13 @@ func (c *statusCommand) Run(in *invocation) error {
 	}
 	row("listening", address.HTTP, address.NATS)
 	for _, n := range status.Nodes {
+		if n.Role != "" {
+			row("")
+			row(n.Role, n.Name+":", n.Health+",", fmt.Sprintf("%d of %d lanes", n.Load, n.MaxLanes), strings.Join(n.Labels, " "))
+		}
+		if n.Pid == 0 {
+			continue // The hub has not heard from it.
+		}
 		row("node", fmt.Sprintf("%s, version %s, pid %d, started %s", n.Name, n.Version, n.Pid, humanize.Time(n.StartedAt)))
 		row("home", n.Home)
 		row("browser", n.Browser.Phase, "("+n.Mode+")", n.Browser.BrowserVersion, n.Browser.Endpoint, n.Browser.Error)
@@ -57,6 +64,9 @@ func (c *statusCommand) Run(in *invocation) error {
 			}
 			row("lane", fmt.Sprintf("%s: %d calls, %s, %s", l.Name, l.Calls, doing, cmp.Or(l.URL, "no tab")))
 		}
+	}
+	for _, guest := range status.Guests {
+		row(guest.Role, guest.Name)
 	}
 	return table.Flush()
 }

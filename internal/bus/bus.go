@@ -3,6 +3,7 @@ package bus
 
 import (
 	"cmp"
+	"crypto/subtle"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -26,12 +27,27 @@ const (
 // Config describes a server.
 type Config struct {
 	Name, Listen, Token, StoreDir string
+
+	// In a farm: the JetStream domain, the links, and who may open one.
+	Domain   string
+	Leaf     server.LeafNodeOpts
+	LeafAuth server.Authentication
+	// Inbox, if set, is the start of the reply subjects that a link lets through.
+	Inbox string
+}
+
+// Check implements server.Authentication: a client needs the token.
+func (c Config) Check(who server.ClientAuthentication) bool {
+	if who.Kind() == server.LEAF {
+		return c.LeafAuth != nil && c.LeafAuth.Check(who)
+	}
+	return subtle.ConstantTimeCompare([]byte(who.GetOpts().Token), []byte(c.Token)) == 1
 }
 
 // Bus is a running server.
 type Bus struct {
 	server *server.Server
-	token  string
+	config Config
 	own    atomic.Int32
 }
 
@@ -44,7 +60,10 @@ func Start(config Config) (*Bus, error) {
 	port, _ := strconv.Atoi(portText)
 	s, err := server.NewServer(&server.Options{
 		ServerName: config.Name, Host: host, Port: cmp.Or(port, server.RANDOM_PORT), Authorization: config.Token,
-		MaxPayload: MaxPayload, NoSigs: true, DisableJetStreamBanner: true,
+		CustomClientAuthentication: config, LeafNode: config.Leaf, JetStreamDomain: config.Domain,
+		// These put the domain in JetStream's reply subjects, so that a link's permissions can tell whose they are.
+		FeatureFlags: map[string]bool{server.FeatureFlagJsAckFormatV2: config.Domain != "", server.FeatureFlagJsAPIReplyFormatV2: config.Domain != ""},
+		MaxPayload:   MaxPayload, NoSigs: true, DisableJetStreamBanner: true,
 		JetStream: true, StoreDir: config.StoreDir,
 		// The streams bound themselves. The server's default, a share of the
 		// free space, would keep a node from starting on a nearly full disk.
@@ -64,7 +83,7 @@ func Start(config Config) (*Bus, error) {
 		s.Shutdown()
 		return nil, errors.New("NATS did not become ready")
 	}
-	return &Bus{server: s, token: config.Token}, nil
+	return &Bus{server: s, config: config}, nil
 }
 
 // URL is where other processes connect.
@@ -73,8 +92,12 @@ func (b *Bus) URL() string { return "nats://" + b.server.Addr().String() }
 // Connect opens an in-process connection.
 func (b *Bus) Connect(name string) (*nats.Conn, error) {
 	b.own.Add(1)
-	return nats.Connect("", nats.InProcessServer(b.server), nats.Token(b.token), nats.Name(name), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond))
+	return nats.Connect("", nats.InProcessServer(b.server), nats.Token(b.config.Token), nats.CustomInboxPrefix(cmp.Or(b.config.Inbox, "_INBOX")),
+		nats.Name(name), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond))
 }
+
+// Disconnect drops a connection or a link by the server's id for it.
+func (b *Bus) Disconnect(id uint64) { _ = b.server.DisconnectClientByID(id) }
 
 // Clients counts the connections of other processes.
 func (b *Bus) Clients() int { return b.server.NumClients() - int(b.own.Load()) }

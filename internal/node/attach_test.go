@@ -23,7 +23,9 @@ import (
 
 var evaluate = M{"expression": "document.title"}
 
-func phase(c *rig.Caller) string { return c.Control(toolgw.ControlStatus, nil).Text("nodes.0.browser.phase") }
+func phase(c *rig.Caller) string {
+	return c.Control(toolgw.ControlStatus, nil).Text("nodes.0.browser.phase")
+}
 
 func TestSomeoneElsesChromeIsLeftAsItWas(t *testing.T) {
 	chrome := rig.StartChrome(t, 0)

@@ -54,7 +54,7 @@ func (n *Node) keepHouse(idleExit time.Duration) {
 // needed reports whether stopping would take anything from anyone. With no lane
 // left, a tab in our own Chrome is one that a person opened or was shown.
 func (n *Node) needed() bool {
-	return n.bus.Clients() > 0 || n.requests.open.Load() > 0 || len(n.lanes.All()) > 0 ||
+	return n.membership.servesFarm() || n.bus.Clients() > 0 || n.requests.open.Load() > 0 || len(n.lanes.All()) > 0 ||
 		n.lanes.Browser.Status().Launched && slices.ContainsFunc(n.lanes.Browser.Known(), browser.Listed.IsPage)
 }
 
@@ -64,7 +64,7 @@ func (n *Node) removeOldOutput() {
 	entries, _ := os.ReadDir(s.InHome(files.Output))
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Duration(s.RetainAge) {
-			_ = os.Remove(s.InHome(files.Output, entry.Name()))
+			_ = os.RemoveAll(s.InHome(files.Output, entry.Name()))
 		}
 	}
 }

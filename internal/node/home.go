@@ -37,6 +37,8 @@ type Address struct {
 	HTTP    string `json:"http"`
 	NATS    string `json:"nats"`
 	Token   string `json:"token"`
+	// Inbox is set on a farm's client or observer: a NATS client needs this inbox prefix to read the hub's streams.
+	Inbox string `json:"inbox,omitempty"`
 }
 
 // identity outlasts a run. The name is in every stored subject, and the token in clients' settings.
@@ -75,20 +77,20 @@ func inUse(home string) bool {
 	return err == nil && !free
 }
 
-func loadIdentity(s *settings.Settings) (self identity, err error) {
+func loadIdentity(s *settings.Settings, name string) (self identity, err error) {
 	path := s.InHome(identityFile)
 	if err := readJSON(path, &self); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return self, fault.New(fault.InvalidArgument, "cannot read %s: %v", path, err).Next("delete it, and start once with the name that the node had")
 	}
-	if self.Name != "" && s.Name != "" && s.Name != self.Name {
-		return self, fault.New(fault.Conflict, "this home's history is stored under the name %q, not %q", self.Name, s.Name).Next("keep that name, or use another home")
+	if self.Name != "" && name != "" && name != self.Name {
+		return self, fault.New(fault.Conflict, "this home's history is stored under the name %q, not %q", self.Name, name).Next("keep that name, or use another home")
 	}
 	if self.Name != "" && self.Token != "" {
 		return self, nil
 	}
 	host, _ := os.Hostname()
 	host, _, _ = strings.Cut(host, ".")
-	self = identity{Name: cmp.Or(self.Name, s.Name, regexp.MustCompile(`[^\w-]`).ReplaceAllString(host, ""), "node"), Token: rand.Text()}
+	self = identity{Name: cmp.Or(self.Name, name, regexp.MustCompile(`[^\w-]`).ReplaceAllString(host, ""), "node"), Token: rand.Text()}
 	return self, writeJSON(path, self)
 }
 

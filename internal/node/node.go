@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -54,6 +55,9 @@ type Node struct {
 	gateway  *toolgw.Gateway
 	requests activity
 
+	membership membership
+	expelled   atomic.Pointer[fault.Error]
+
 	stopping chan struct{}
 	stop     func()
 	closers  []func() // In the order of starting.
@@ -79,7 +83,10 @@ func Start(ctx context.Context, options Options) (_ *Node, err error) {
 		return nil, err
 	}
 	n.onClose(unlock)
-	self, err := loadIdentity(s)
+	if n.membership.code, err = joinCode(s); err != nil {
+		return nil, err
+	}
+	self, err := loadIdentity(s, cmp.Or(n.membership.code.Name, s.Name))
 	if err != nil {
 		return nil, err
 	}
@@ -110,8 +117,12 @@ func (n *Node) connect(name string) (*nats.Conn, error) {
 
 func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Options) (err error) {
 	name := n.Address.Name
-	if n.bus, err = bus.Start(bus.Config{Name: name, Listen: s.NATS, Token: n.Address.Token, StoreDir: s.InHome("store")}); err != nil {
-		return fault.New(fault.Conflict, "cannot start NATS: %v", err).Next("choose another nats address, or leave it unset")
+	config := bus.Config{Name: name, Listen: s.NATS, Token: n.Address.Token, StoreDir: s.InHome("store")}
+	if err := n.link(ctx, s, &config); err != nil {
+		return err
+	}
+	if n.bus, err = bus.Start(config); err != nil {
+		return fault.New(fault.Conflict, "cannot start NATS: %v", err).Next("choose another nats or hub address")
 	}
 	n.onClose(n.bus.Close)
 	n.Address.NATS = n.bus.URL()
@@ -148,7 +159,8 @@ func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Op
 		defer cancel()
 		n.lanes.Stop(ctx)
 	})
-	n.gateway, err = toolgw.Serve(toolgw.Config{Conn: callsConn, Version: Version, Settings: n.settings, Log: n.log, State: state, Lanes: n.lanes, Stop: n.stop})
+	n.gateway, err = toolgw.Serve(toolgw.Config{Conn: callsConn, Version: Version, Settings: n.settings, Log: n.log, State: state, Lanes: n.lanes, Stop: n.stop,
+		JoinFarm: func(local *toolgw.Gateway) (toolgw.Backend, error) { return n.joinFarm(ctx, local) }})
 	if err == nil {
 		n.onClose(n.gateway.Close)
 	}

@@ -2,6 +2,7 @@ package node
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -38,7 +39,8 @@ func Dial(home string) (*toolgw.Client, Address, error) {
 	if !inUse(home) || readJSON(filepath.Join(home, addressFile), &address) != nil {
 		return nil, address, ErrNotRunning
 	}
-	conn, err := nats.Connect(address.NATS, nats.Token(address.Token), nats.NoReconnect(), nats.PingInterval(5*time.Second), nats.MaxPingsOutstanding(3))
+	conn, err := nats.Connect(address.NATS, nats.Token(address.Token), nats.CustomInboxPrefix(cmp.Or(address.Inbox, "_INBOX")),
+		nats.NoReconnect(), nats.PingInterval(5*time.Second), nats.MaxPingsOutstanding(3))
 	if err != nil {
 		return nil, address, fault.New(fault.NodeLost, "the node (pid %d) does not answer: %v", address.Pid, err).Next("see %s in its home, and end that process if it hangs", LogFile)
 	}

@@ -151,7 +151,7 @@ func decode(data json.RawMessage, field reflect.Value, key, base string) error {
 		}
 		if field.Kind() == reflect.Slice && !strings.HasPrefix(text, "[") {
 			items := []string{text}
-			if key == "allow-host" {
+			if key == "allow-host" || key == "label" {
 				items = strings.Fields(strings.ReplaceAll(text, ",", " "))
 			}
 			spelled, _ = json.Marshal(items)

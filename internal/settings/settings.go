@@ -62,6 +62,11 @@ type Settings struct {
 	RetainPerSubject int      `json:"retain-per-subject" help:"Keep this many events of each kind for each tab (default 100000)."`
 	RecordInputs     bool     `json:"record-inputs" help:"Also store typed text, expressions and scripts, not only their length."`
 
+	Hub       string   `json:"hub" help:"Be a farm's hub, taking members at this address, such as :7422."`
+	NoBrowser bool     `json:"no-browser" help:"As a hub, only route, and take no lanes."`
+	Join      string   `json:"join" secret:"" help:"Join a farm with the code that cdp-node invite printed."`
+	Label     []string `json:"label" applies:"now" help:"A label by which lanes can ask for this worker. Repeats."`
+
 	Secrets         map[string]Secret `json:"secrets" applies:"now" secret:"" kong:"-" help:"Named values for chrome_fill, each with the hosts that it may be typed on."`
 	TypesafeKey     string            `json:"typesafe-key" applies:"now" secret:"" kong:"-" help:"The TypeSafe key for browser_autopilot."`
 	TextModelKey    string            `json:"text-model-key" applies:"now" secret:"" kong:"-" help:"The text model key for browser_autopilot."`
@@ -117,7 +122,7 @@ func (s *Settings) AutopilotKeys() (typesafe, textModel string) {
 
 // SecretValues lists all that must never show in a result or an event.
 func (s *Settings) SecretValues() []string {
-	values := []string{s.TypesafeKey, s.TextModelKey, s.TypesafeAPIKey, s.TextModelAPIKey}
+	values := []string{s.Join, s.TypesafeKey, s.TextModelKey, s.TypesafeAPIKey, s.TextModelAPIKey}
 	for _, secret := range s.Secrets {
 		values = append(values, secret.Value)
 	}
@@ -152,6 +157,7 @@ func (s *Settings) validate() error {
 		{"cdp-url", s.Endpoint() == "" || err == nil && endpoint.Host != "" && slices.Contains([]string{"http", "https", "ws", "wss"}, endpoint.Scheme), "an http or ws URL, such as http://127.0.0.1:9222"},
 		{"cdp-port", s.CdpPort >= 0 && s.CdpPort <= 65535, "from 1 to 65535"},
 		{"reconnect-delay-seconds", s.ReconnectDelaySeconds >= 1 && s.ReconnectDelaySeconds <= 600, "from 1 to 600"},
+		{"no-browser", !s.NoBrowser || s.Hub != "", "given only with hub"},
 		{"max-lanes", s.MaxLanes > 0, "1 or more"},
 		{"lane-idle", s.LaneIdle > 0, "longer than 0"},
 		{"allow-host", areHosts(s.AllowHost), "host names without scheme or port, such as example.com or *.example.com"},

@@ -145,6 +145,14 @@ func (s *Store) Save(patch Given) error {
 	return s.adopt(given, saved)
 }
 
+// IsSaved reports whether the file has a setting, with the value that is in force.
+func (s *Store) IsSaved(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key, _ := keyNamed(name)
+	return bytes.Equal(s.saved[key.Name], key.encode(s.Get()))
+}
+
 var errHomeInFile = fault.New(fault.InvalidArgument, "home cannot be set in %s", FileName).Next("use --home or CDP_NODE_HOME")
 
 func (s *Store) readFile() (Given, error) {

@@ -1,0 +1,93 @@
+package buffers
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/cdp-node/cdp-node/events"
+)
+
+func mirrorName(node string) string { return events.Stream + "_" + node }
+
+// Epoch names this store. Cursors mean something only within one.
+func (l *Log) Epoch() string { return l.stream.CachedInfo().Config.Metadata[events.MetaEpoch] }
+
+// Mirror keeps a copy of a linked node's events, with the same sequences, under
+// this log's retention. The copy of an earlier store of that node is replaced:
+// it would silently take nothing from the new one.
+func (l *Log) Mirror(ctx context.Context, node, epoch string) error {
+	if old, err := l.js.Stream(ctx, mirrorName(node)); err == nil && old.CachedInfo().Config.Metadata[events.MetaEpoch] != epoch {
+		if err := l.js.DeleteStream(ctx, mirrorName(node)); err != nil {
+			return err
+		}
+	}
+	_, err := l.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
+		Name: mirrorName(node), AllowDirect: true, Metadata: map[string]string{events.MetaNode: node, events.MetaEpoch: epoch},
+		Mirror:   &jetstream.StreamSource{Name: events.Stream, External: &jetstream.ExternalStream{APIPrefix: "$JS." + node + ".API", DeliverPrefix: "cdp.mirror." + node}},
+		MaxBytes: l.retention.Bytes, MaxAge: l.retention.Age, MaxMsgsPerSubject: int64(l.retention.PerSubject),
+	})
+	return err
+}
+
+// AwaitMirror returns once a node's mirror has come as far as seq, or ctx ends. A mirror gives no signal.
+func (l *Log) AwaitMirror(ctx context.Context, node string, seq uint64) {
+	for pause := time.Millisecond; ctx.Err() == nil; pause *= 2 {
+		if stream, err := l.js.Stream(ctx, mirrorName(node)); err == nil && stream.CachedInfo().State.LastSeq >= seq {
+			return
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// NodeOf names the node whose events, here or mirrored, include a tab's.
+func (l *Log) NodeOf(ctx context.Context, targetID string) string {
+	stores, _ := events.Stores(ctx, l.js)
+	for _, store := range stores {
+		if found, _ := events.ReadStream(ctx, l.js, store.Stream, events.Subject(store.Node, targetID, events.KindTarget), 0, 1); len(found) > 0 {
+			return store.Node
+		}
+	}
+	return ""
+}
+
+// mirrorView is a view with no hot tail.
+func (l *Log) mirrorView(ctx context.Context, node, targetID string, kind events.Kind) (*view, error) {
+	v := &view{log: l, stream: mirrorName(node), subject: events.Subject(node, targetID, kind), open: map[string]uint64{}}
+	stream, err := l.js.Stream(ctx, v.stream)
+	if err != nil {
+		return nil, err
+	}
+	last, err := lastOf(ctx, stream, v.subject)
+	if last == nil {
+		v.lastSeq = stream.CachedInfo().State.LastSeq
+		return v, err
+	}
+	v.head, v.floor, v.lastSeq = markOf(last), markOf(last), max(last.Seq, stream.CachedInfo().State.LastSeq)
+	open, err := v.unfinished(ctx, last)
+	for _, event := range open {
+		v.open[event.Data.(*events.Request).RequestID] = event.Seq
+	}
+	return v, err
+}
+
+// lastOf gives a subject's newest event, or nil.
+func lastOf(ctx context.Context, stream jetstream.Stream, subject string) (*events.Event, error) {
+	message, err := stream.GetLastMsgForSubject(ctx, subject)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	last, err := events.Decode(subject, message.Sequence, message.Data)
+	if err != nil {
+		return nil, err
+	}
+	return &last, nil
+}

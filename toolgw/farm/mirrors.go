@@ -1,0 +1,55 @@
+package farm
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/toolgw"
+)
+
+// mirrors keeps the hub's copy of each worker's events.
+type mirrors struct {
+	server *server
+
+	mu     sync.Mutex
+	epochs map[string]string // Of the mirrors that exist, or are being made.
+}
+
+// ensure starts to mirror a worker's store, unless that is done.
+func (m *mirrors) ensure(node, epoch string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.epochs[node] == epoch {
+		return
+	}
+	m.epochs[node] = epoch
+	m.server.spawn(func() {
+		ctx, cancel := context.WithTimeout(m.server.ctx, 5*lostAfter)
+		defer cancel()
+		if err := m.server.Local.Log.Mirror(ctx, node, epoch); err != nil {
+			slog.Error("a worker's events are not mirrored", "worker", node, "error", err)
+			<-ctx.Done() // The next try comes no sooner.
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			delete(m.epochs, node)
+		}
+	})
+}
+
+// nodeOf finds the worker that recorded a tab which no lane has now.
+func (m *mirrors) nodeOf(ctx context.Context, targetID string) string {
+	if !events.IsToken(targetID) {
+		return ""
+	}
+	return m.server.Local.Log.NodeOf(ctx, targetID)
+}
+
+// read answers a read of a lost worker's log from its mirror, or else gives the failure.
+func (m *mirrors) read(ctx context.Context, node, targetID string, request toolgw.Request, failure toolgw.Result) toolgw.Result {
+	if !events.IsToken(targetID) {
+		return failure
+	}
+	return m.server.Local.ReadMirror(ctx, node, targetID, request)
+}
