@@ -99,6 +99,9 @@ func ErrNoControl(name string) error {
 }
 
 func (g *Gateway) controlled(ctx context.Context, name string, data []byte) (any, error) {
+	if run := panelControls[name]; run != nil {
+		return run(g, ctx, data)
+	}
 	var err error
 	switch chrome := g.Lanes.Browser; name {
 	case ControlCatalog:

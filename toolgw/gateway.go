@@ -48,6 +48,7 @@ type Gateway struct {
 	cancels *nats.Subscription
 	secrets events.Redactor
 	once    onceTable
+	people  people
 	scripts scripts
 	started time.Time
 	ctx     context.Context

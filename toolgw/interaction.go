@@ -10,6 +10,7 @@ import (
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/keys"
 	"github.com/cdp-node/cdp-node/internal/settings"
@@ -19,6 +20,8 @@ const (
 	// actionLimit bounds an input on a page that does not answer.
 	actionLimit = 20 * time.Second
 	defaultWait = 10 * time.Second
+	humanWait   = 5 * time.Minute
+	maxMessage  = 2000
 	networkCalm = 500 * time.Millisecond
 )
 
@@ -36,7 +39,7 @@ func interactionTools() []*Tool {
 		define(Tool{Name: "chrome_input", Group: group, Timeout: actionLimit,
 			Description: "In the page, press a key such as Control+A, hover, scroll by dx, dy or to an element, or drag to an element or by dx, dy."}, sendInput),
 		define(Tool{Name: "chrome_wait", Group: group, Timeout: 45 * time.Second,
-			Description: "Wait for one thing in the page: text to appear or go, a selector to show, part of the URL, or the network to go idle."}, wait),
+			Description: "Wait for one thing in the page: text to appear or go, a selector to show, part of the URL, the network to go idle, or a person to log in or help: human is your message to them, shown in cdp-node panel."}, wait),
 		define(Tool{Name: "chrome_dialog", Group: group, Timeout: actionLimit, Observes: true,
 			Description: "Accept or dismiss the page's open alert, confirm or prompt. text answers a prompt."}, answerDialog),
 		define(Tool{Name: "chrome_screenshot", Group: group, Timeout: actionLimit, Observes: true,
@@ -218,20 +221,26 @@ type waitArgs struct {
 	Selector    string `json:"selector,omitempty"`
 	URL         string `json:"url,omitempty"`
 	NetworkIdle bool   `json:"networkIdle,omitempty"`
-	TimeoutMs   int    `json:"timeoutMs,omitempty" range:"0..570000" doc:"Default 10000"`
+	Human       string `json:"human,omitempty"`
+	TimeoutMs   int    `json:"timeoutMs,omitempty" range:"0..570000" doc:"Default 10000; human 300000"`
 	place
 }
 
 func (a *waitArgs) check() error {
-	if countTrue(a.Text != "", a.TextGone != "", a.Selector != "", a.URL != "", a.NetworkIdle) != 1 {
-		return invalid("give exactly one thing to wait for", "one of text, textGone, selector, url and networkIdle")
+	if countTrue(a.Text != "", a.TextGone != "", a.Selector != "", a.URL != "", a.NetworkIdle, a.Human != "") != 1 {
+		return invalid("give exactly one thing to wait for", "one of text, textGone, selector, url, networkIdle and human")
 	}
 	return nil
 }
 
-func (a *waitArgs) timeout(*settings.Settings) time.Duration {
-	return cmp.Or(milliseconds(a.TimeoutMs), defaultWait) + setupTime
+func (a *waitArgs) limit() time.Duration {
+	if a.Human != "" {
+		return cmp.Or(milliseconds(a.TimeoutMs), humanWait)
+	}
+	return cmp.Or(milliseconds(a.TimeoutMs), defaultWait)
 }
+
+func (a *waitArgs) timeout(*settings.Settings) time.Duration { return a.limit() + setupTime }
 
 func (a *waitArgs) condition(tab *target.Tab) (what string, wait func(context.Context) error) {
 	switch {
@@ -249,18 +258,55 @@ func (a *waitArgs) condition(tab *target.Tab) (what string, wait func(context.Co
 
 func wait(ctx context.Context, c *Call, args *waitArgs) (any, error) {
 	tab, err := c.page(ctx, lane.Use)
-	if err != nil {
+	if err != nil && !fault.Is(err, fault.Held) {
 		return nil, err
 	}
 	began := time.Now()
-	what, condition := args.condition(tab)
-	effects, err := tab.Observe(ctx, cmp.Or(milliseconds(args.TimeoutMs), defaultWait), what, condition)
+	var effects *target.Effects
+	if args.Human != "" {
+		effects, err = awaitPerson(ctx, c, tab, args)
+	} else {
+		effects, err = awaitPage(ctx, tab, args)
+	}
 	return acted(&struct {
 		Met      bool   `json:"met"`
 		WaitedMs int64  `json:"waitedMs"`
 		URL      string `json:"url"`
 		effectsOnly
 	}{true, time.Since(began).Milliseconds(), tab.ShownURL(), effectsOnly{effects}}, effects, err)
+}
+
+// awaitPage sits out the time for which a person holds the tab.
+func awaitPage(ctx context.Context, tab *target.Tab, args *waitArgs) (*target.Effects, error) {
+	what, condition := args.condition(tab)
+	patience, cancel := context.WithTimeout(ctx, args.limit())
+	defer cancel()
+	for limit := args.limit(); ; {
+		effects, err := tab.Observe(ctx, limit, what, condition)
+		if !fault.Is(err, fault.Held) || tab.AwaitRelease(patience) != nil {
+			return effects, err
+		}
+		end, _ := patience.Deadline()
+		limit = max(time.Until(end), time.Second).Round(time.Millisecond)
+	}
+}
+
+func awaitPerson(ctx context.Context, c *Call, tab *target.Tab, args *waitArgs) (*target.Effects, error) {
+	if err := c.lane.Show(ctx, tab); err != nil {
+		return nil, err
+	}
+	patience, cancel := context.WithTimeout(ctx, args.limit())
+	defer cancel()
+	before := tab.Status().URL
+	err := tab.AwaitHelp(patience, c.lane.Name, events.Cut(args.Human, maxMessage))
+	if fault.Is(err, fault.Timeout) && ctx.Err() == nil {
+		err = fault.New(fault.Timeout, "no person said within %v that they were done", args.limit()).
+			Next("do not assume that it was done; ask the user to open the panel (cdp-node panel), and wait again")
+	}
+	if tab.Status().URL != before {
+		return &target.Effects{Navigated: &target.Navigated{URL: tab.ShownURL()}}, err
+	}
+	return nil, err
 }
 
 type dialogArgs struct {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cdp-node/cdp-node/actors/browser"
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/events"
@@ -168,14 +169,20 @@ func listTargets(ctx context.Context, c *Call, _ *listTargetsArgs) (*targetsResu
 	}
 	result := &targetsResult{Targets: []targetListing{}}
 	for _, t := range targets {
-		listing := targetListing{ID: t.ID, Type: t.Type, Title: t.ShownTitle(), URL: events.Cut(events.MaskURL(t.URL), 1000), IsDefault: t.ID == current, Lane: lanes.Owner(t.ID)}
-		if t.Tab != nil {
-			status := t.Tab.Status()
-			listing.Paused, listing.Dialog, listing.Crashed = status.Pause != nil, status.Dialog != nil, status.Crashed
-		}
+		listing := c.gateway.listing(t)
+		listing.IsDefault = t.ID == current
 		result.Targets = append(result.Targets, listing)
 	}
 	return result, nil
+}
+
+func (g *Gateway) listing(t browser.Listed) targetListing {
+	listing := targetListing{ID: t.ID, Type: t.Type, Title: t.ShownTitle(), URL: events.Cut(events.MaskURL(t.URL), 1000), Lane: g.Lanes.Owner(t.ID)}
+	if t.Tab != nil {
+		status := t.Tab.Status()
+		listing.Paused, listing.Dialog, listing.Crashed = status.Pause != nil, status.Dialog != nil, status.Crashed
+	}
+	return listing
 }
 
 type tabArgs struct {

@@ -29,6 +29,9 @@ func (b *Browser) Raw(ctx context.Context, sessionID, method string, params json
 		}
 		params = jsonx.Raw(`{"discover":true}`) // A filter would hide targets from the node.
 	}
+	if err := l.spareHeld(ctx, sessionID, method, params); err != nil {
+		return nil, err
+	}
 	if tab := b.sessionOwner(sessionID); tab != nil {
 		return tab.Raw(ctx, sessionID, method, params)
 	}

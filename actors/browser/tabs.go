@@ -143,6 +143,9 @@ func (b *Browser) Open(ctx context.Context, contextID string) (string, error) {
 
 // CloseTab closes a tab, whatever it shows, and waits until it is gone.
 func (b *Browser) CloseTab(ctx context.Context, id string) error {
+	if tab := b.Recorded(id); tab != nil && tab.Barred() != nil {
+		return target.ErrHeld
+	}
 	if err := b.call(ctx, "Target.closeTarget", cdptarget.NewCloseTargetArgs(cdptarget.ID(id)), nil); fault.Is(err, fault.InvalidArgument) {
 		return ErrNoTarget(id)
 	} else if err != nil {

@@ -232,6 +232,7 @@ func (l *Lane) Show(ctx context.Context, tab *target.Tab) error {
 	if err := l.editTie(ctx, tab.ID, func(tie *Tab) { tie.Shown = true }); err != nil {
 		return err
 	}
+	tab.Offer(l.Name)
 	return l.registry.Browser.Show(ctx, tab.ID)
 }
 

@@ -139,8 +139,11 @@ func (t *Tab) act(ctx context.Context, tolerated obstacle, do func(*action) erro
 	case <-ctx.Done():
 		return nil, fault.New(fault.Busy, "another lane's action holds this tab").Next("try again, or use a tab of your own")
 	}
+	if err := t.Barred(); err != nil { // A person may have come while this waited.
+		return nil, err
+	}
 	a := &action{requests: map[string]*request{}, failed: map[string]bool{}, loadingFrames: map[string]bool{}}
-	t.actor.Tell(func(s *state) { s.action = a })
+	t.actor.Tell(func(s *state) { s.action, s.veiledUntil = a, time.Time{} })
 	err := do(a)
 	if t.actor.Ask(func(s *state) { s.action = nil; a.conclude(s) }) != nil {
 		a.effects.Closed = fault.Is(t.Status().Gone, fault.TabClosed)

@@ -29,6 +29,9 @@ type state struct {
 	network  networkState
 	debugger debuggerState
 	refs     map[int]nodeRef
+
+	veiledUntil    time.Time
+	veiledRequests map[string]bool
 }
 
 // session is the tab itself, a cross-site frame or a dedicated worker.
@@ -57,7 +60,7 @@ type past struct {
 
 func newState(t *Tab, setup Setup) *state {
 	return &state{
-		tab: t, setup: setup, sessions: map[string]*session{}, refs: map[int]nodeRef{},
+		tab: t, setup: setup, sessions: map[string]*session{}, refs: map[int]nodeRef{}, veiledRequests: map[string]bool{},
 		page:     pageState{documents: map[string]*document{}, downloads: map[string]bool{}},
 		network:  networkState{open: map[string]*request{}},
 		debugger: debuggerState{scripts: map[scriptKey]*Script{}},
@@ -164,7 +167,7 @@ func (s *state) publish(kind events.Kind, eventType string, data any) events.Eve
 }
 
 func (s *state) append(event events.Event) events.Event {
-	event.TargetID, event.Lane = s.tab.ID, s.setup.Lane
+	event.TargetID, event.Lane, event.Data = s.tab.ID, s.setup.Lane, s.veil(event.Data)
 	event = s.tab.env.Log.Append(event)
 	if s.action != nil {
 		s.action.observe(event)

@@ -222,6 +222,7 @@ func (s *state) windowOpened(*session, *struct{}) {
 
 // Opened tells a tab that it opened another.
 func (t *Tab) Opened(popup *Tab) {
+	t.Status().Hold.Extend(popup)
 	t.actor.Tell(func(s *state) {
 		if s.action != nil {
 			s.action.popups = append(s.action.popups, popup)

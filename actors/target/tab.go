@@ -139,7 +139,7 @@ func (t *Tab) Sync(ctx context.Context) {
 func (t *Tab) Ready(ctx context.Context) error {
 	select {
 	case <-t.awake:
-		return nil
+		return t.Barred()
 	default:
 	}
 	for limit := time.After(wakeLimit); ; {
@@ -168,6 +168,8 @@ type Status struct {
 	Dialog  *events.Dialog
 	Pause   *Pause
 	Crashed bool
+	Hold    *Hold // A person has taken the tab over.
+	Help    *Help // An agent has asked for one.
 	Gone    error
 	changed chan struct{} // Closed when there is a newer Status.
 }
@@ -182,12 +184,16 @@ const (
 	whilePaused obstacle = 1 << iota
 	whileCrashed
 	whileDialog
+	whileHeld
+	whileAnything = whilePaused | whileCrashed | whileDialog | whileHeld
 )
 
 func (s *Status) blocker(tolerated obstacle) error {
 	switch {
 	case s.Gone != nil:
 		return s.Gone
+	case s.Hold != nil && tolerated&whileHeld == 0:
+		return ErrHeld
 	case s.Crashed && tolerated&whileCrashed == 0:
 		return fault.New(fault.Crashed, "the tab's renderer crashed").Next("revive it with chrome_navigate, by url or action reload; its logs are kept")
 	case s.Dialog != nil && tolerated&whileDialog == 0:

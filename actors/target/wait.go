@@ -95,7 +95,12 @@ func (t *Tab) WaitNetworkIdle(ctx context.Context, quiet time.Duration) error {
 }
 
 // ShownURL is the tab's present URL, fit to show.
-func (t *Tab) ShownURL() string { return cleanURL(t.Status().URL) }
+func (t *Tab) ShownURL() string {
+	if t.Barred() != nil {
+		return veilURL(t.Status().URL)
+	}
+	return cleanURL(t.Status().URL)
+}
 
 // Observe runs a wait, and returns what happened in the tab meanwhile.
 func (t *Tab) Observe(ctx context.Context, limit time.Duration, what string, wait func(context.Context) error) (*Effects, error) {

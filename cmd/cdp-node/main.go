@@ -39,6 +39,7 @@ type commandLine struct {
 	Invite  inviteCommand  `cmd:"" help:"On a farm's hub, print the join code for a new member."`
 	Revoke  revokeCommand  `cmd:"" help:"On a farm's hub, put a member out at once."`
 	Drain   drainCommand   `cmd:"" help:"On a farm's hub, give a worker no new lanes."`
+	Panel   panelCommand   `cmd:"" help:"Print a link that signs a browser in to the panel, once and within two minutes, and open the panel."`
 	Stop    stopCommand    `cmd:"" help:"Stop the node, and the Chrome that it launched."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }

@@ -26,6 +26,7 @@ const (
 	DialogOpen      Code = "dialog_open"
 	Paused          Code = "paused"
 	NotPaused       Code = "not_paused"
+	Held            Code = "held"
 	Crashed         Code = "crashed"
 	TabClosed       Code = "tab_closed"
 	Asleep          Code = "asleep"

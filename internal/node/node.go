@@ -22,6 +22,7 @@ import (
 	"github.com/cdp-node/cdp-node/internal/bus"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/settings"
+	"github.com/cdp-node/cdp-node/panel"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/httpapi"
 	"github.com/cdp-node/cdp-node/toolgw/mcp"
@@ -179,6 +180,7 @@ func (n *Node) listen(s *settings.Settings) error {
 	n.Address.HTTP = "http://" + listener.Addr().String()
 	api := httpapi.New(n.Client, n.Address.Token)
 	api.ServeEvents(feedsConn, Version)
+	panel.Serve(api, n.Client, feedsConn)
 	tools := mcp.New(mcp.Config{Version: Version, Instructions: toolgw.Prompt(s), Client: func(context.Context) (*toolgw.Client, error) { return n.Client, nil }})
 	api.Private.Handle("/mcp", tools.Handler(time.Duration(s.LaneIdle)))
 

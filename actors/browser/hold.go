@@ -1,0 +1,37 @@
+package browser
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/internal/jsonx"
+)
+
+// sweeping are the commands that reach a tab without naming it.
+var sweeping = []string{"Browser.close", "Browser.crash", "Browser.crashGpuProcess", "Browser.setWindowBounds", "Browser.setContentsSize", "Target.sendMessageToTarget"}
+
+// spareHeld refuses a raw command that would reach a tab which a person holds,
+// be it from the browser's session or from one that the caller attached.
+func (l *link) spareHeld(ctx context.Context, sessionID, method string, params jsonx.Raw) error {
+	held := slices.DeleteFunc(l.browser.Known(), func(t Listed) bool { return t.Tab == nil || t.Tab.Barred() == nil })
+	if len(held) == 0 || method == "Target.getTargetInfo" || method == "Target.detachFromTarget" {
+		return nil
+	}
+	var named target.Info
+	var own struct {
+		Info target.Info `json:"targetInfo"`
+	}
+	if _ = jsonx.Unmarshal(params, &named); sessionID != "" {
+		if err := l.conn.Session(sessionID).Call(ctx, "Target.getTargetInfo", nil, &own); err != nil {
+			return err
+		}
+	}
+	for _, t := range held {
+		if slices.Contains(sweeping, method) || t.Tab.Contains(named.ID) || t.Tab.Contains(own.Info.ID) ||
+			method == "Target.disposeBrowserContext" && named.ContextID == t.ContextID {
+			return target.ErrHeld
+		}
+	}
+	return nil
+}

@@ -1,0 +1,197 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/mafredri/cdp/protocol/input"
+	"github.com/mafredri/cdp/protocol/page"
+	"github.com/mafredri/cdp/protocol/runtime"
+
+	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/keys"
+)
+
+const (
+	// What a person enters is hidden in later events if its length is within
+	// these. Hiding a shorter value would blank ordinary words.
+	minEntered, maxEntered = 4, 1000
+	// readLimit is how long a page gets to say what its focused field holds.
+	readLimit = 300 * time.Millisecond
+)
+
+// focusedField reads the field that has the caret, through open shadow roots and frames of the same origin.
+const focusedField = `(() => {
+  let at = document.activeElement;
+  for (let inner; (inner = (at?.shadowRoot ?? at?.contentDocument)?.activeElement); ) at = inner;
+  const secret = at?.type === "password" || /cc-|password|one-time-code/.test(at?.autocomplete);
+  return { value: at?.selectionStart === undefined ? "" : at.value, secret };
+})()`
+
+// Gesture is one thing that a person does in the live picture.
+type Gesture struct {
+	// Type is move, down, up, wheel, key, text, dialog, back, forward or reload.
+	Type string `json:"type"`
+	// Point is in the pixels of a Picture's Width and Height.
+	Point
+	DX        float64 `json:"dx,omitempty"`
+	DY        float64 `json:"dy,omitempty"`
+	Button    string  `json:"button,omitempty"`
+	Count     int     `json:"count,omitempty"`
+	Modifiers int     `json:"modifiers,omitempty"`
+	Key       string  `json:"key,omitempty"`
+	Text      string  `json:"text,omitempty"` // Composed, pasted, or a prompt's answer.
+	Accept    bool    `json:"accept,omitempty"`
+}
+
+// Perform does a person's gestures in one of the hold's tabs, in order, and waits until the page has them.
+func (h *Hold) Perform(ctx context.Context, t *Tab, gestures []Gesture) error {
+	h.hands.Lock()
+	defer h.hands.Unlock()
+	if t.Status().Hold != h {
+		return ErrNotHeld
+	}
+	for _, g := range gestures {
+		commands, err := h.translate(ctx, t, g)
+		if err != nil {
+			return err
+		}
+		tolerated := whileHeld
+		if len(commands) > 0 && !strings.HasPrefix(commands[0].method, "Input.") {
+			tolerated = whileAnything
+		}
+		if err = t.Status().blocker(tolerated); err == nil {
+			err = t.deliver(ctx, tolerated, commands)
+		}
+		// The panel shows a dialog, and a closed tab leaves its list.
+		if err != nil && !fault.Is(err, fault.DialogOpen, fault.TabClosed) {
+			return err
+		}
+	}
+	return nil
+}
+
+// ErrNotHeld refuses input from a panel that does not hold the tab.
+var ErrNotHeld = fault.New(fault.Conflict, "this panel does not hold the tab").Next("press Take over first")
+
+// deliver waits for the last command only: Chrome keeps their order.
+func (t *Tab) deliver(ctx context.Context, tolerated obstacle, commands []command) error {
+	for i, c := range commands {
+		if pending := t.main.Send(c.method, c.params); i == len(commands)-1 {
+			return t.await(ctx, pending, tolerated, nil)
+		}
+	}
+	return nil
+}
+
+func (h *Hold) translate(ctx context.Context, t *Tab, g Gesture) ([]command, error) {
+	button := input.MouseButton(cmp.Or(g.Button, "none"))
+	pointer := func(kind string) *input.DispatchMouseEventArgs {
+		return mouse(kind, g.Point).SetModifiers(g.Modifiers).SetButton(button).SetClickCount(g.Count)
+	}
+	switch g.Type {
+	case "move":
+		return mouseCommands(pointer("mouseMoved")), nil
+	case "wheel":
+		return mouseCommands(pointer("mouseWheel").SetDeltaX(g.DX).SetDeltaY(g.DY)), nil
+	case "down":
+		h.learnTyped(ctx)
+		h.pressed = func() {
+			t.main.Send("Input.dispatchMouseEvent", mouse("mouseReleased", Point{-1, -1}).SetButton(button))
+		}
+		return mouseCommands(pointer("mousePressed")), nil
+	case "up":
+		h.pressed = nil
+		return mouseCommands(pointer("mouseReleased")), nil
+	case "key":
+		stroke, err := keys.Named(g.Key, g.Modifiers)
+		if err != nil {
+			return nil, nil //nolint:nilerr // Keyboards have keys, such as Mute, that mean nothing to a page.
+		}
+		h.noteKey(ctx, t, stroke)
+		return keyCommands(stroke.Events()), nil
+	case "text":
+		h.noteText(ctx, t, g.Text)
+		return insertText(g.Text), nil
+	case "dialog":
+		h.lastKey = time.Now()
+		h.entered(g.Text, false)
+		return []command{{"Page.handleJavaScriptDialog", page.NewHandleJavaScriptDialogArgs(g.Accept).SetPromptText(g.Text)}}, nil
+	case "reload":
+		h.learnTyped(ctx)
+		return []command{{"Page.reload", nil}}, nil
+	case "back", "forward":
+		h.learnTyped(ctx)
+		return t.historyStep(ctx, map[string]int{"back": -1, "forward": 1}[g.Type])
+	}
+	return nil, fault.New(fault.InvalidArgument, "there is no gesture %.40q", g.Type).Next("reload the panel")
+}
+
+func (t *Tab) historyStep(ctx context.Context, by int) ([]command, error) {
+	var history page.GetNavigationHistoryReply
+	err := t.call(ctx, t.main, whileAnything, "Page.getNavigationHistory", nil, &history)
+	if to := history.CurrentIndex + by; err == nil && to >= 0 && to < len(history.Entries) {
+		return []command{{"Page.navigateToHistoryEntry", page.NewNavigateToHistoryEntryArgs(history.Entries[to].ID)}}, nil
+	}
+	return nil, err
+}
+
+func (h *Hold) noteKey(ctx context.Context, t *Tab, stroke keys.Stroke) {
+	switch {
+	case stroke.Key == "Enter" || stroke.Key == "Tab":
+		h.learnTyped(ctx)
+		h.lastKey = time.Now()
+	case stroke.Key == "Backspace" || stroke.Key == "Delete":
+		if h.noteText(ctx, t, ""); stroke.Key == "Backspace" {
+			h.typed = h.typed[:max(0, len(h.typed)-1)]
+		}
+	case stroke.Text != "":
+		h.noteText(ctx, t, stroke.Text)
+	}
+}
+
+func (h *Hold) noteText(ctx context.Context, t *Tab, text string) {
+	if h.typing != t {
+		h.learnTyped(ctx)
+	}
+	h.typing, h.typed, h.lastKey = t, append(h.typed, []rune(text)...), time.Now()
+}
+
+// learnTyped runs before the caret may leave a field. It takes both the keys,
+// since the page may be gone, and the field's value, since they may have been edits.
+func (h *Hold) learnTyped(ctx context.Context) {
+	t, typed := h.typing, string(h.typed)
+	if h.typing, h.typed = nil, nil; t == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
+	secret, read := false, false
+	for _, in := range t.sessions() {
+		var reply struct {
+			Result struct {
+				Value struct {
+					Value  string
+					Secret bool
+				}
+			}
+		}
+		args := runtime.NewEvaluateArgs(focusedField).SetReturnByValue(true).SetSilent(true).SetDisableBreaks(true)
+		if in.hasDocuments() && t.call(ctx, in.Session, whileHeld, "Runtime.evaluate", args, &reply) == nil && reply.Result.Value.Value != "" {
+			field := reply.Result.Value
+			h.entered(field.Value, field.Secret)
+			secret, read = secret || field.Secret, true
+		}
+	}
+	h.entered(typed, secret || !read)
+}
+
+func (h *Hold) entered(value string, secret bool) {
+	// Two Chinese characters say as much as four letters.
+	if value = strings.TrimSpace(value); len(value) >= minEntered && utf8.RuneCountInString(value) <= maxEntered {
+		h.learn(value, secret)
+	}
+}

@@ -1,0 +1,55 @@
+package target
+
+import (
+	"context"
+
+	cdptarget "github.com/mafredri/cdp/protocol/target"
+
+	"github.com/cdp-node/cdp-node/internal/cdpconn"
+	"github.com/cdp-node/cdp-node/internal/jsonx"
+)
+
+// maxPictureSide bounds a live picture, in its own pixels.
+const maxPictureSide = 1920
+
+// Picture is one frame of a tab's live view.
+type Picture struct {
+	JPEG jsonx.Raw `json:"jpeg"` // In base64, as Chrome gave it.
+	// Width and Height are the viewport's, in the pixels that input uses.
+	Width  float64 `json:"width"`
+	Height float64 `json:"height"`
+}
+
+// Cast calls show with the tab's present picture and then each new one, until
+// stop is called. show runs on the connection's reader, and must not block.
+// Each cast has a session of its own, which no screenshot or raw command disturbs.
+func (t *Tab) Cast(ctx context.Context, show func(*Picture)) (stop func(), err error) {
+	root := t.main.Sibling("")
+	var attached cdptarget.AttachToTargetReply
+	if err := root.Call(ctx, "Target.attachToTarget", cdptarget.NewAttachToTargetArgs(cdptarget.ID(t.ID)).SetFlatten(true), &attached); err != nil {
+		return nil, err
+	}
+	own := root.Sibling(string(attached.SessionID))
+	own.Handle(func(event cdpconn.Event) {
+		var frame struct {
+			Data     jsonx.Raw `json:"data"`
+			ID       int       `json:"sessionId"`
+			Metadata struct{ DeviceWidth, DeviceHeight float64 }
+		}
+		if event.Method == "Page.screencastFrame" && jsonx.Unmarshal(event.Params, &frame) == nil {
+			own.Send("Page.screencastFrameAck", cdpconn.Args{"sessionId": frame.ID})
+			show(&Picture{frame.Data, frame.Metadata.DeviceWidth, frame.Metadata.DeviceHeight})
+		}
+	})
+	stop = func() {
+		root.Send("Target.detachFromTarget", cdptarget.NewDetachFromTargetArgs().SetSessionID(attached.SessionID))
+		own.End()
+	}
+	// Without sendLastFrame, the last frame of a burst may be dropped and the picture stay behind.
+	err = own.Call(ctx, "Page.startScreencast", cdpconn.Args{"format": "jpeg", "quality": 75, "maxWidth": maxPictureSide, "maxHeight": maxPictureSide, "sendLastFrame": true}, nil)
+	if err != nil {
+		stop()
+		return nil, err
+	}
+	return stop, nil
+}
