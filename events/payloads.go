@@ -58,6 +58,8 @@ type Request struct {
 	DurationMs   float64   `json:"durationMs,omitempty"`
 	FromCache    bool      `json:"fromCache,omitempty"`
 	ErrorText    string    `json:"errorText,omitempty"`
+	Mocked       bool      `json:"mocked,omitempty"` // A rule of chrome_route answered it, not a server.
+	Rules        []string  `json:"rules,omitempty"`  // The ids of the rules that acted on it.
 
 	RequestHeaders  map[string]string `json:"requestHeaders,omitempty"`
 	ResponseHeaders map[string]string `json:"responseHeaders,omitempty"`

@@ -12,7 +12,8 @@ import (
 
 // Tools is the whole catalog, in the order in which it is listed.
 var Tools = sync.OnceValue(func() []*Tool {
-	return slices.Concat(navigationTools(), interactionTools(), diagnosticsTools(), debugTools(), rawTools(), harnessTools())
+	return slices.Concat(navigationTools(), interactionTools(), diagnosticsTools(), debugTools(), rawTools(), harnessTools(),
+		emulateTools(), routeTools())
 })
 
 // Lookup returns a tool of the catalog, or an error that says what there is.

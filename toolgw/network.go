@@ -71,6 +71,8 @@ func (e *requestEntry) line() string {
 	add(e.Size != 0, strconv.FormatInt(e.Size, 10)+"B")
 	add(!e.Pending, strconv.Itoa(int(e.DurationMs+0.5))+"ms")
 	add(e.FromCache, "cached")
+	add(e.Mocked, "mocked")
+	add(e.Rules != nil, "rule "+strings.Join(e.Rules, ","))
 	add(e.RedirectCount > 0, fmt.Sprintf("after %d redirects", e.RedirectCount))
 	add(e.Source != "", "["+e.Source+"]")
 	return strings.Join(parts, " ")

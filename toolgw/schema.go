@@ -22,7 +22,7 @@ import (
 //	doc      its description
 //	enum     its values, with | between
 //	range    its least and greatest value, such as 1..300
-//	private  the journal keeps only its length, unless record-inputs is set
+//	private  the journal keeps only its length, unless record-inputs is set; "always" holds even then
 //	file     "in" for paths that the tool reads, "out" for one that it writes; a farm moves them
 //	type     "any" or another type to announce in place of the field's own, which then checks itself
 type Schema struct {
@@ -35,6 +35,7 @@ type Schema struct {
 
 	bounds           *[2]float64
 	private, lenient bool
+	alwaysPrivate    bool
 	file             string
 }
 
@@ -106,6 +107,7 @@ func (s *Schema) addField(field reflect.StructField) {
 	}
 	member.Description, member.file = field.Tag.Get("doc"), field.Tag.Get("file")
 	_, member.private = field.Tag.Lookup("private")
+	member.alwaysPrivate = field.Tag.Get("private") == "always"
 	if values := field.Tag.Get("enum"); values != "" {
 		member.Enum = strings.Split(values, "|")
 	}
@@ -191,7 +193,7 @@ func (s *Schema) validateMembers(prefix string, members map[string]any) error {
 
 // journaled gives valid arguments as the journal may keep them.
 func (s *Schema) journaled(value any, recordInputs bool) any {
-	if s.private && !recordInputs {
+	if s.alwaysPrivate || s.private && !recordInputs {
 		text, isText := value.(string)
 		if !isText {
 			encoded, _ := jsonx.Marshal(value)

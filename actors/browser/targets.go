@@ -23,9 +23,10 @@ type table struct {
 
 type entry struct {
 	target.Info
-	order     int
-	tab       *target.Tab // Nil unless it is recorded.
-	attaching bool
+	order        int
+	tab          *target.Tab // Nil unless it is recorded.
+	attaching    bool
+	sharesWorker bool // Its site's service worker serves several lanes.
 }
 
 func newTable() table {
@@ -55,6 +56,7 @@ func (l *link) receive(raw cdpconn.Event) {
 		case "Target.targetInfoChanged":
 			if e := l.entries[event.Info.ID]; e != nil {
 				e.Info = event.Info
+				l.guideWorkers()
 			}
 		case "Target.attachedToTarget":
 			l.attached(event.Attachment)
@@ -124,8 +126,12 @@ func origin(address string) string {
 }
 
 func (l *link) record(e *entry, sessionID string, setup target.Setup, held bool) {
+	if !e.IsPage() && setup.Lane == "" {
+		setup, _ = l.setupOfWorker(e.Info)
+	}
 	tab := target.Attach(l.browser.config.Env, l.conn.Session(sessionID), e.Info, setup, held)
 	e.tab = tab
+	l.guideWorkers()
 	l.tabs.Go(func() { <-tab.Done() })
 	if opener := l.entries[e.OpenerID]; held && opener != nil && opener.tab != nil {
 		opener.tab.Opened(tab)
@@ -157,6 +163,7 @@ func (l *link) destroyed(id string) {
 	}
 	if delete(l.entries, id); e.tab != nil {
 		e.tab.End(true)
+		l.closed(e)
 	}
 	// When the whole browser closes, the lanes keep their tabs' ids, to say so later.
 	if l.ctx.Err() == nil {

@@ -16,7 +16,9 @@ import (
 	"github.com/cdp-node/cdp-node/actors"
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/emulation"
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/route"
 )
 
 const (
@@ -41,6 +43,11 @@ type Record struct {
 	Current   string         `json:"current,omitempty"` // Kept after that tab closes, to say so.
 	LastURL   string         `json:"lastUrl,omitempty"`
 	FileRoots []string       `json:"fileRoots"`
+
+	Emulation  emulation.Options `json:"emulation,omitzero"`
+	Routes     route.Rules       `json:"-"` // They hold secrets, and are stored sealed.
+	RoutesMade int               `json:"routesMade,omitempty"`
+	Origins    []string          `json:"origins,omitempty"` // Where chrome_storage has written.
 }
 
 // Tab is a lane's tie to one tab.
@@ -52,7 +59,7 @@ type Tab struct {
 }
 
 func (r *Record) setup(targetID string) target.Setup {
-	return target.Setup{Lane: r.Name, Breakpoints: r.Tabs[targetID].Breakpoints, FileRoots: r.FileRoots}
+	return target.Setup{Lane: r.Name, Breakpoints: r.Tabs[targetID].Breakpoints, FileRoots: r.FileRoots, Emulation: r.Emulation, Routes: r.Routes}
 }
 
 // Lane is the address of a lane's actor.
@@ -244,5 +251,6 @@ func (s *state) shut(reason string) {
 		turn.abort(s.lane.errClosed())
 	}
 	s.lane.registry.config.State.Delete(table, s.lane.Name)
+	s.lane.forgetRoutes()
 	s.lane.publish(events.TypeClosed, "", reason)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
+	"github.com/cdp-node/cdp-node/internal/emulation"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/files"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
@@ -32,16 +33,22 @@ type state struct {
 
 	veiledUntil    time.Time
 	veiledRequests map[string]bool
+
+	unconfirmed  []*cdpconn.Pending // The setup's latest commands.
+	granted      map[grant]bool
+	sharesWorker bool
 }
 
 // session is the tab itself, a cross-site frame or a dedicated worker.
 type session struct {
 	cdpconn.Session
-	kind      string // Its target type.
-	parent    string
-	messages  int
-	arming    int // Debugger commands that are still unanswered.
-	whenArmed func()
+	kind         string // Its target type.
+	parent       string
+	messages     int
+	arming       int // Debugger commands that are still unanswered.
+	whenArmed    func()
+	emulated     emulation.Options
+	interception interception
 	// Chrome replays old messages on attach and on a return through history.
 	// For each of its two sources: the newest seen, and how far a replay may go.
 	newest, replayUntil [2]time.Time
@@ -60,9 +67,9 @@ type past struct {
 
 func newState(t *Tab, setup Setup) *state {
 	return &state{
-		tab: t, setup: setup, sessions: map[string]*session{}, refs: map[int]nodeRef{}, veiledRequests: map[string]bool{},
+		tab: t, setup: setup, sessions: map[string]*session{}, refs: map[int]nodeRef{}, veiledRequests: map[string]bool{}, granted: map[grant]bool{},
 		page:     pageState{documents: map[string]*document{}, downloads: map[string]bool{}},
-		network:  networkState{open: map[string]*request{}},
+		network:  networkState{open: map[string]*request{}, early: map[string]mark{}},
 		debugger: debuggerState{scripts: map[scriptKey]*Script{}},
 	}
 }
@@ -93,6 +100,7 @@ func init() {
 		"Target.attachedToTarget":   on((*state).childAttached),
 		"Target.detachedFromTarget": on((*state).childDetached),
 		"Fetch.requestPaused":       on((*state).requestPaused),
+		"Fetch.authRequired":        on((*state).authRequired),
 
 		"Runtime.consoleAPICalled":          bulk(on((*state).consoleCalled)),
 		"Runtime.exceptionThrown":           bulk(on((*state).exceptionThrown)),
@@ -230,6 +238,7 @@ func (s *state) enable(to *session) {
 	to.Send("Log.enable", nil)
 	to.Send("Network.enable", network.NewEnableArgs().SetMaxPostDataSize(1).SetMaxResourceBufferSize(files.MaxBytes).SetMaxTotalBufferSize(files.MaxBytes))
 	s.focus(to)
+	s.emulate(to)
 	s.intercept(to)
 	s.confineSockets(to)
 	if s.debugger.enabled {
@@ -256,6 +265,7 @@ func (s *state) focus(to *session) {
 func (s *state) configure(setup Setup) {
 	s.setup = setup
 	for _, to := range s.sessions {
+		s.emulate(to)
 		s.intercept(to)
 	}
 }
@@ -304,6 +314,7 @@ func (s *state) end(closed bool) {
 	}
 	s.updateStatus(func(status *Status) { status.Gone, status.Pause = gone, nil })
 	s.recordGap()
+	s.revokeLocation()
 	if main := s.sessions[s.tab.main.ID]; main != nil {
 		s.dropSession(main, reason)
 	}

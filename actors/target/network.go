@@ -27,6 +27,7 @@ const (
 type networkState struct {
 	open     map[string]*request // One table for all sessions: a frame's request starts in its parent's.
 	document *request            // The main frame's latest.
+	early    map[string]mark     // Of requests that were held before they were announced.
 	changed  time.Time
 	frames   []SocketFrame
 }
@@ -36,7 +37,8 @@ type request struct {
 	session           *session
 	frameID, loaderID string
 	callID            string
-	start             float64 // On Chrome's monotonic clock, in seconds.
+	private           []string // The headers that a rule gave.
+	start             float64  // On Chrome's monotonic clock, in seconds.
 }
 
 func (r *request) isNavigation() bool { return r.RequestID == r.loaderID }
@@ -72,6 +74,8 @@ type networkEvent struct {
 		Headers     map[string]string `json:"headers"`
 		HasPostData bool              `json:"hasPostData"`
 	} `json:"request"`
+	NetworkID     string    `json:"networkId"` // Only in Fetch events, as is ResourceType.
+	ResourceType  string    `json:"resourceType"`
 	Redirect      *response `json:"redirectResponse"`
 	Response      response  `json:"response"`
 	Size          float64   `json:"encodedDataLength"`
@@ -92,7 +96,13 @@ func (s *state) requestWillBeSent(from *session, event *networkEvent) {
 		r.Redirects = append(slices.Clip(r.Redirects), events.Hop{Method: r.Method, URL: r.URL, Status: event.Redirect.Status})
 	}
 	r.URL, r.Method, r.HasPostData = cleanURL(event.Request.URL), event.Request.Method, event.Request.HasPostData
-	r.RequestHeaders = events.MaskHeaders(event.Request.Headers)
+	if m, held := s.network.early[r.RequestID]; held {
+		delete(s.network.early, r.RequestID)
+		r.mark(m)
+	}
+	if r.RequestHeaders = r.mask(event.Request.Headers); r == s.network.document {
+		s.permitLocation(event.Request.URL)
+	}
 	s.publishRequest(r, events.TypeRequest)
 }
 
@@ -137,7 +147,7 @@ func (s *state) responseReceived(from *session, event *networkEvent) {
 	r.session, r.ResourceType = from, cmp.Or(event.Type, r.ResourceType)
 	r.Status, r.StatusText, r.MimeType, r.Protocol = got.Status, got.StatusText, got.MimeType, got.Protocol
 	r.FromCache = r.FromCache || got.DiskCache || got.PrefetchCache
-	r.ResponseHeaders = events.MaskHeaders(got.Headers)
+	r.ResponseHeaders = r.mask(got.Headers)
 	r.clock(event.Timestamp)
 	if t := got.Timing; t != nil {
 		r.Timing = &events.Timing{

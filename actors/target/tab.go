@@ -19,7 +19,9 @@ import (
 	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
+	"github.com/cdp-node/cdp-node/internal/emulation"
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/route"
 	"github.com/cdp-node/cdp-node/internal/settings"
 )
 
@@ -38,6 +40,7 @@ type Env struct {
 	Settings *settings.Store
 	// NextRef gives a ref number that was never used.
 	NextRef func() int
+	Grants  *Grants
 }
 
 // Info is what the browser knows of a target without attaching to it.
@@ -69,6 +72,8 @@ type Setup struct {
 	Breakpoints []Breakpoint
 	// FileRoots is not nil once the lane has opened a file: URL. Pages may then load only files under these.
 	FileRoots []string
+	Emulation emulation.Options
+	Routes    route.Rules
 }
 
 // Tab is the address of a target's actor.
@@ -112,8 +117,21 @@ func (t *Tab) Done() <-chan struct{} { return t.actor.Done() }
 // Session is the tab's own CDP session.
 func (t *Tab) Session() cdpconn.Session { return t.main }
 
-// Configure puts a lane's setup in force.
-func (t *Tab) Configure(setup Setup) { t.actor.Tell(func(s *state) { s.configure(setup) }) }
+// Configure puts a lane's setup in force, ahead of any later command.
+func (t *Tab) Configure(setup Setup) {
+	_ = t.actor.Ask(func(s *state) {
+		s.unconfirmed = nil
+		s.configure(setup)
+	})
+}
+
+// Follow is Configure for a worker, which takes only a lane's emulation and rules. It does not wait.
+func (t *Tab) Follow(lane Setup) {
+	t.actor.Tell(func(s *state) {
+		s.setup.Emulation, s.setup.Routes = lane.Emulation, lane.Routes
+		s.configure(s.setup)
+	})
+}
 
 // Attribute marks the tab's events with a call until the returned function runs.
 func (t *Tab) Attribute(callID string) (done func()) {
