@@ -83,10 +83,15 @@ func (c *Call) admit(abort func(error)) error {
 	if _, placed := c.args.(placer); err != nil || c.tool.Observes || !placed {
 		return err
 	}
-	if c.lane, err = c.gateway.Lanes.Get(c.place.Lane); err == nil && (c.Turn == "" || !c.lane.HasTurn(c.Turn)) {
+	if c.lane, err = c.gateway.Lanes.Get(c.place.Lane); err != nil {
+		return err
+	}
+	if leave := c.lane.Join(c.Turn, abort); leave != nil {
+		c.cleanups = append(c.cleanups, leave)
+	} else {
 		c.turn = c.lane.Enqueue(c.ID, c.Tool, abort)
 	}
-	return err
+	return nil
 }
 
 func (c *Call) run(ctx context.Context) (any, error) {

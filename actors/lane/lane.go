@@ -155,70 +155,6 @@ func (l *Lane) Touch(tab *target.Tab) {
 	})
 }
 
-// Turn is one call's place in a lane's queue.
-type Turn struct {
-	callID, tool string
-	lane         *Lane
-	abort        func(error)
-	decided      chan error
-	granted      bool
-}
-
-// Enqueue takes a place for a call and returns at once. abort is called if the
-// lane closes while the call has the turn. The caller must Release the turn.
-func (l *Lane) Enqueue(callID, tool string, abort func(error)) *Turn {
-	turn := &Turn{callID: callID, tool: tool, lane: l, abort: abort, decided: make(chan error, 1)}
-	l.actor.Tell(func(s *state) {
-		switch {
-		case s.closed:
-			turn.decided <- l.errClosed()
-		case len(s.turns) > MaxWaiting:
-			turn.decided <- fault.New(fault.Busy, "lane %q has %d calls waiting, which is the limit", l.Name, MaxWaiting).Next("let them finish, or use another lane")
-		default:
-			s.turns = append(s.turns, turn)
-			s.advance()
-		}
-	})
-	return turn
-}
-
-func (s *state) advance() {
-	if len(s.turns) > 0 && !s.turns[0].granted {
-		s.turns[0].granted = true
-		s.turns[0].decided <- nil
-	}
-}
-
-// Wait blocks until the call has the turn, for at most limit.
-func (t *Turn) Wait(ctx context.Context, limit time.Duration) error {
-	select {
-	case err := <-t.decided:
-		return err
-	case <-t.lane.actor.Done():
-		return t.lane.errClosed()
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(limit):
-		return fault.New(fault.Busy, "lane %q was busy with %s for %v; this call did not run", t.lane.Name, t.lane.Status().Running, limit).
-			Next("call again later, or use another lane")
-	}
-}
-
-// Release gives up the turn, or the place in the queue.
-func (t *Turn) Release() {
-	t.lane.actor.Tell(func(s *state) {
-		s.turns = slices.DeleteFunc(s.turns, func(other *Turn) bool { return other == t })
-		s.advance()
-	})
-}
-
-// HasTurn reports whether a call has the lane's turn. What that call starts,
-// such as a script, calls tools under its id and so skips the queue.
-func (l *Lane) HasTurn(callID string) (has bool) {
-	_ = l.actor.Ask(func(s *state) { has = len(s.turns) > 0 && s.turns[0].callID == callID })
-	return has
-}
-
 // Status describes a lane.
 type Status struct {
 	Name     string   `json:"name"`
@@ -248,7 +184,9 @@ func (l *Lane) Status() Status {
 func (s *state) shut(reason string) {
 	s.closed = true
 	for _, turn := range s.turns {
-		turn.abort(s.lane.errClosed())
+		for _, abort := range append(turn.guests, &turn.abort) {
+			(*abort)(s.lane.errClosed())
+		}
 	}
 	s.lane.registry.config.State.Delete(table, s.lane.Name)
 	s.lane.forgetRoutes()

@@ -23,6 +23,10 @@ const (
 	// Default is the lane of a caller that has none of its own.
 	Default = "default"
 	maxName = 200
+	// An isolated lane that went idle opens isolated again for this long. Its
+	// caller may not know that it closed, and must not get the profile's logins.
+	expiredLifetime = 30 * 24 * time.Hour
+	expiredTable    = "expired"
 )
 
 // Config describes a registry.
@@ -42,8 +46,9 @@ type Registry struct {
 	adopting sync.RWMutex
 	tenants  tenants
 
-	mu    sync.Mutex
-	lanes map[string]*Lane
+	mu      sync.Mutex
+	lanes   map[string]*Lane
+	expired map[string]bool // The isolated lanes that went idle.
 }
 
 // Start rebuilds the lanes from the log. If their tabs may have outlived the
@@ -57,7 +62,14 @@ func Start(ctx context.Context, config Config) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Registry{config: config, lanes: map[string]*Lane{}}
+	expired, err := buffers.Records[string](ctx, config.State, expiredTable)
+	if err != nil {
+		return nil, err
+	}
+	r := &Registry{config: config, lanes: map[string]*Lane{}, expired: map[string]bool{}}
+	for _, name := range expired {
+		r.expired[name] = true
+	}
 	hadTabs := false
 	for _, record := range records {
 		r.restoreRoutes(ctx, record)
@@ -117,7 +129,7 @@ func (r *Registry) OpenFor(name, tenant string, isolated bool) (*Lane, error) {
 	case len(r.lanes) >= limit:
 		return nil, fault.New(fault.Busy, "the node has %d lanes, which is its limit", limit).Next("close one with browser_lane, or raise max-lanes")
 	}
-	l = startLane(r, &Record{Name: name, Isolated: isolated, Tenant: tenant, Used: time.Now()})
+	l = startLane(r, &Record{Name: name, Isolated: isolated || r.expired[name], Tenant: tenant, Used: time.Now()})
 	r.lanes[name] = l
 	l.actor.Tell(func(s *state) { s.change(func(*Record) {}) })
 	l.publish(events.TypeOpened, "", "")
@@ -154,6 +166,13 @@ func (r *Registry) remove(l *Lane, reason string, due func(*state) bool) (remove
 		}
 	})
 	if removed {
+		if reason == "idle" && l.Record().Isolated {
+			r.expired[l.Name] = true
+			r.config.State.Put(expiredTable, l.Name, l.Name, expiredLifetime)
+		} else if r.expired[l.Name] {
+			delete(r.expired, l.Name)
+			r.config.State.Delete(expiredTable, l.Name)
+		}
 		delete(r.lanes, l.Name)
 		l.actor.Stop()
 	}

@@ -125,7 +125,11 @@ func (l *Lane) open(ctx context.Context) (*target.Tab, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.take(ctx, id, Tab{Opened: true})
+	tab, err := l.take(ctx, id, Tab{Opened: true})
+	if err == nil {
+		tab.AwaitRenderer(ctx)
+	}
+	return tab, err
 }
 
 // Opener makes a tab in a browser context, which is empty for the profile's own.

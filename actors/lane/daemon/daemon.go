@@ -139,6 +139,8 @@ func (d *Daemon) answer(r *request) (any, error) {
 		ctx = script.ctx
 	} else if r.Turn != "" || calls {
 		return nil, fault.New(fault.Canceled, "the script that this request belongs to has ended").Next("run it with browser_run or cdp-node run")
+	} else {
+		d.lane.Touch(nil) // A lane that a client drives by itself is not idle.
 	}
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(time.Duration(r.Timeout*float64(time.Second)), requestLimit))
 	defer cancel()

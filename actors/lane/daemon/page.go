@@ -159,6 +159,7 @@ func (d *Daemon) targetCommand(ctx context.Context, method string, params jsonx.
 	var ids struct {
 		TargetID  string `json:"targetId"`
 		SessionID string `json:"sessionId"`
+		URL       string `json:"url"`
 	}
 	switch _ = jsonx.Unmarshal(params, &ids); method {
 	case "Target.createTarget":
@@ -167,6 +168,9 @@ func (d *Daemon) targetCommand(ctx context.Context, method string, params jsonx.
 			_ = jsonx.Unmarshal(result, &ids)
 			return ids.TargetID, err
 		})
+		if tab := d.browser.Recorded(id); tab != nil && (ids.URL == "" || ids.URL == "about:blank") {
+			tab.AwaitRenderer(ctx)
+		}
 		return reply{"targetId": id}, err
 	case "Target.closeTarget":
 		if ids.TargetID == d.lane.Record().Current {

@@ -56,7 +56,7 @@ def js(expression: str, target_id: str | None = None) -> Any:
         raise
     kind, value = result["type"], result.get("value")
     if kind == "bigint":
-        return int(value.rstrip("n"))
+        return int(str(value).rstrip("n"))
     return float(value) if kind == "number" and isinstance(value, str) else value
 
 

@@ -1,0 +1,97 @@
+package lane
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cdp-node/cdp-node/internal/fault"
+)
+
+var errTurnOver = fault.New(fault.Canceled, "the script that made this call has ended").Next("let the script wait for its calls")
+
+// Turn is one call's place in a lane's queue.
+type Turn struct {
+	callID, tool string
+	lane         *Lane
+	abort        func(error)
+	decided      chan error
+	granted      bool
+	released     bool
+	guests       []*func(error) // They abort the calls that have joined it.
+}
+
+// Enqueue takes a place for a call and returns at once. abort is called if the
+// lane closes while the call has the turn. The caller must Release the turn.
+func (l *Lane) Enqueue(callID, tool string, abort func(error)) *Turn {
+	turn := &Turn{callID: callID, tool: tool, lane: l, abort: abort, decided: make(chan error, 1)}
+	l.actor.Tell(func(s *state) {
+		switch {
+		case s.closed:
+			turn.decided <- l.errClosed()
+		case len(s.turns) > MaxWaiting:
+			turn.decided <- fault.New(fault.Busy, "lane %q has %d calls waiting, which is the limit", l.Name, MaxWaiting).Next("let them finish, or use another lane")
+		default:
+			s.turns = append(s.turns, turn)
+			s.advance()
+		}
+	})
+	return turn
+}
+
+func (s *state) advance() {
+	s.turns = slices.DeleteFunc(s.turns, func(t *Turn) bool { return t.released && len(t.guests) == 0 })
+	if len(s.turns) > 0 && !s.turns[0].granted {
+		s.turns[0].granted = true
+		s.turns[0].decided <- nil
+	}
+}
+
+// Wait blocks until the call has the turn, for at most limit.
+func (t *Turn) Wait(ctx context.Context, limit time.Duration) error {
+	select {
+	case err := <-t.decided:
+		return err
+	case <-t.lane.actor.Done():
+		return t.lane.errClosed()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(limit):
+		return fault.New(fault.Busy, "lane %q was busy with %s for %v; this call did not run", t.lane.Name, t.lane.Status().Running, limit).
+			Next("call again later, or use another lane")
+	}
+}
+
+// Release gives up the turn, or the place in the queue. Calls that have joined
+// it are aborted, and the next turn starts once they have left.
+func (t *Turn) Release() {
+	t.lane.actor.Tell(func(s *state) {
+		t.released = true
+		for _, abort := range t.guests {
+			(*abort)(errTurnOver)
+		}
+		s.advance()
+	})
+}
+
+// Join lets a call run in the turn of the call that started it, such as a
+// script, behind which it would wait for ever. leave is nil unless that call has the turn.
+func (l *Lane) Join(hostID string, abort func(error)) (leave func()) {
+	if hostID == "" {
+		return nil
+	}
+	_ = l.actor.Ask(func(s *state) {
+		if len(s.turns) == 0 || s.turns[0].callID != hostID || s.turns[0].released {
+			return
+		}
+		host := s.turns[0]
+		host.guests = append(host.guests, &abort)
+		leave = func() {
+			l.actor.Tell(func(s *state) {
+				host.guests = slices.DeleteFunc(host.guests, func(guest *func(error)) bool { return guest == &abort })
+				s.advance()
+			})
+		}
+	})
+	return leave
+}
