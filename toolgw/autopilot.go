@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/script"
@@ -53,6 +54,10 @@ func runAutopilot(ctx context.Context, c *Call, args *autopilotArgs) (*autopilot
 	argv, err := autopilotCommand(c.settings)
 	if err == nil {
 		err = target.CheckURL(c.settings, c.files(), args.URL)
+	}
+	// The autopilot closes its own tab. Were that Chrome's last, the session cookies of its login would go with it.
+	if err == nil {
+		_, err = c.lane.Tab(ctx, "", lane.Visit)
 	}
 	if err != nil {
 		return result, err

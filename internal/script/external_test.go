@@ -69,7 +69,7 @@ for _ in range(4):
 
 func TestAutopilot(t *testing.T) {
 	const key, textKey = "ts-0123456789", "text-model-0123456789"
-	site := rig.Serve(t, rig.Routes{"/": `<button style="position:fixed;inset:0" onclick="document.cookie = 'user=ada'; location.hash = 'in'">Sign in</button>`})
+	site := rig.Serve(t, rig.Routes{"/": `<button style="position:fixed;inset:0" onclick="document.cookie = 'user=ada'; location.hash = document.cookie">Sign in</button>`})
 	n := rig.Start(t, nil)
 	c := n.Lane(t, "pilot")
 	save := func(config string) {
@@ -87,7 +87,7 @@ func TestAutopilot(t *testing.T) {
 	rig.Check(t, os.Symlink(standIn, spaced))
 	save(fmt.Sprintf(`{"typesafeKey": %q, "textModelKey": %q, "autopilotCommand": "python3 '%s'"}`, key, textKey, spaced))
 	c.Call("browser_status", nil).Want("autopilot.ready", true).Lacks(key, textKey)
-	c.Call("browser_autopilot", goal("sign in")).Want("ok", true).Want("status", "done").Want("actions", 3).Want("url", site.URL+"/#in").
+	c.Call("browser_autopilot", goal("sign in")).Want("ok", true).Want("status", "done").Want("actions", 3).Want("url", site.URL+"/#user=ada").
 		Want("stderr", fmt.Sprint("key lengths ", len(key), len(textKey)))
 	c.Visit(site.URL)
 	c.Sees("document.cookie", "user=ada")
