@@ -1,11 +1,13 @@
+// biome-ignore-all lint/performance/useDomNodeTextContent: what matters here is the text that a person sees.
 /**
  * What only the page can measure. It runs once per document, in an isolated
  * world, where the page's scripts can neither see nor replace it. A method that
  * cannot go on returns a Problem; Go words the error and decides what follows.
- * @typedef {{problem: string, detail?: string}} Problem
- * @typedef {{x: number, y: number}} Point
  */
 (() => {
+  /** @typedef {{problem: string, detail?: string}} Problem */
+  /** @typedef {{x: number, y: number}} Point */
+
   const GESTURE = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"];
   const PICKED = ["date", "time", "datetime-local", "month", "week", "color", "range"];
   const UNTYPED = ["button", "submit", "reset", "image", "hidden"];
@@ -22,7 +24,7 @@
   /** @returns {Promise<void>} */
   const tick = () => new Promise((done) => setTimeout(done));
   /** A frame, or a timer where none is drawn. @returns {Promise<unknown>} */
-  const frame = () => 
+  const frame = () =>
     new Promise((done) => {
       requestAnimationFrame(done);
       setTimeout(done, 50);
@@ -125,7 +127,8 @@
 
   /** @param {Element} el @returns {Problem | undefined} */
   function unusable(el) {
-    const off = (/** @type {Element} */ at) => at.getAttribute("aria-disabled") === "true" || (at.matches(":disabled") && (at === el || at.localName !== "fieldset"));
+    const off = (/** @type {Element} */ at) =>
+      at.getAttribute("aria-disabled") === "true" || (at.matches(":disabled") && (at === el || at.localName !== "fieldset"));
     if (lineage(el).some(off) || (el instanceof HTMLLabelElement && el.control?.matches(":disabled"))) return fail("disabled", "it is disabled");
     if (lineage(el).some((at) => at.hasAttribute("inert"))) return fail("disabled", "it is inert");
   }
@@ -232,7 +235,8 @@
   function choose(el, wanted) {
     const all = [...el.options];
     const chosen = wanted.map(
-      (text) => all.find((o) => o.label === text) ?? all.find((o) => o.value === text) ?? all.find((o) => fold(o.label).toLowerCase() === fold(text).toLowerCase()),
+      (text) =>
+        all.find((o) => o.label === text) ?? all.find((o) => o.value === text) ?? all.find((o) => fold(o.label).toLowerCase() === fold(text).toLowerCase()),
     );
     const missing = wanted.find((_, i) => !chosen[i] || chosen[i].matches(":disabled"));
     const offered = all.filter((o) => !o.matches(":disabled")).slice(0, 30);
@@ -252,10 +256,23 @@
     if (el.type !== "number" && kindOf(el) !== "picked") return;
     const copy = el.cloneNode();
     copy.value = text;
-    const same = el.type === "range" ? text !== "" && Number(copy.value) === Number(text) : el.type === "color" ? copy.value === text.toLowerCase() : copy.value || !text;
+    const same =
+      el.type === "range" ? text !== "" && Number(copy.value) === Number(text) : el.type === "color" ? copy.value === text.toLowerCase() : copy.value || !text;
     /** @type {Record<string, string>} */
-    const forms = { date: "2030-12-31", time: "23:59", "datetime-local": "2030-12-31T23:59", month: "2030-12", week: "2030-W52", color: "#ff8800", number: "12.5" };
-    if (!same) return fail("value", el.type === "range" ? `it takes ${el.min || 0} to ${el.max || 100} in steps of ${el.step || 1}` : `it takes a ${el.type} like ${forms[el.type]}`);
+    const forms = {
+      date: "2030-12-31",
+      time: "23:59",
+      "datetime-local": "2030-12-31T23:59",
+      month: "2030-12",
+      week: "2030-W52",
+      color: "#ff8800",
+      number: "12.5",
+    };
+    if (!same)
+      return fail(
+        "value",
+        el.type === "range" ? `it takes ${el.min || 0} to ${el.max || 100} in steps of ${el.step || 1}` : `it takes a ${el.type} like ${forms[el.type]}`,
+      );
   }
 
   /** @type {[Element, number, number][]} */
