@@ -68,11 +68,22 @@ type Log struct {
 // Health says how the store is doing.
 type Health struct {
 	LastSeq uint64                 `json:"lastSeq"`
-	Stored  map[events.Kind]uint64 `json:"-"`              // Since the node started.
-	Lost    int64                  `json:"lost,omitempty"` // Since the node started.
+	Stored  map[events.Kind]uint64 `json:"-"`                // Since the node started.
+	Lost    int64                  `json:"lost,omitempty"`   // Since the node started.
+	Gaps    uint64                 `json:"gaps,omitempty"`   // Gap events since the node started.
+	Outran  uint64                 `json:"outran,omitempty"` // Events that tabs had no room for.
 	Error   string                 `json:"error,omitempty"`
 	Events  uint64                 `json:"events"`
 	Bytes   uint64                 `json:"bytes"`
+}
+
+func (h *Health) count(event *events.Event) {
+	if h.Stored[event.Kind]++; event.Type == events.TypeGap {
+		h.Gaps++
+		if tab, ok := event.Data.(*events.Target); ok {
+			h.Outran += uint64(tab.Dropped)
+		}
+	}
 }
 
 // entry is an event on its way to the stream, or a reader waiting behind those.
@@ -247,7 +258,7 @@ func (l *Log) stored(e *entry, seq uint64) {
 	l.mu.Lock()
 	e.subject.add(e, min(maxTail, l.retention.PerSubject))
 	l.health.LastSeq, l.health.Error = seq, ""
-	l.health.Stored[e.event.Kind]++
+	l.health.count(&e.event)
 	l.mu.Unlock()
 	if len(l.queue) < maxQueued/2 && l.unreported.Load() > 0 {
 		l.Append(events.Event{Kind: events.KindNode, Type: events.TypeGap, Data: &events.Node{Dropped: int(l.unreported.Swap(0))}})

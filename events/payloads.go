@@ -184,6 +184,17 @@ type Call struct {
 	Args       json.RawMessage `json:"args,omitempty"`
 	DurationMs float64         `json:"durationMs,omitempty"`
 	Outcome    string          `json:"outcome,omitempty"` // ok, or the failure's code.
+	// Within is the id of the call, such as a script, that made this one.
+	Within string `json:"within,omitempty"`
+	// Elements describes the element behind each ref in Args.
+	Elements map[string]Element `json:"elements,omitempty"`
+}
+
+// Element names an element in a way that outlasts its ref: by Name or by Selector, or by neither if no way was found.
+type Element struct {
+	Name     string `json:"name,omitempty"`
+	Selector string `json:"selector,omitempty"`
+	Label    string `json:"label,omitempty"` // What a person would call it.
 }
 
 // Lane is a change to a lane.

@@ -30,8 +30,9 @@ type Call struct {
 	lane     *lane.Lane
 	turn     *lane.Turn
 	tab      *target.Tab
-	targetID string // Named in the result.
-	mirrorOf string // Set if the call reads the hub's copy of a lost node's log.
+	targetID string                    // Named in the result.
+	mirrorOf string                    // Set if the call reads the hub's copy of a lost node's log.
+	elements map[string]events.Element // What its refs stood for.
 	cleanups []func()
 }
 
@@ -68,6 +69,7 @@ func (c *Call) parse() (err error) {
 	}
 	args, plain, err := c.tool.decode(c.Args)
 	if err != nil {
+		c.place.Lane, _ = plain["lane"].(string) // For the journal.
 		return err
 	}
 	c.args, c.plain = args, plain
@@ -109,6 +111,8 @@ func (c *Call) run(ctx context.Context) (any, error) {
 			return nil, err
 		}
 		c.journal(events.TypeStarted, &events.Call{})
+		c.elements = map[string]events.Element{}
+		ctx = target.Describing(ctx, c.elements)
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -204,7 +208,9 @@ func (c *Call) finish(began time.Time, result Result) {
 			entry.Args, _ = jsonx.Marshal(map[string]int{"length": len(entry.Args)})
 		}
 	}
+	entry.Elements = c.elements
 	c.journal(events.TypeFinished, entry)
+	c.measure(began, entry.Outcome)
 	for _, cleanup := range c.cleanups {
 		cleanup()
 	}
@@ -217,8 +223,12 @@ func (c *Call) finish(began time.Time, result Result) {
 }
 
 func (c *Call) journal(eventType string, entry *events.Call) {
+	if c.turn == nil && c.lane != nil && c.Turn != "" && c.lane.HasTurn(c.Turn) {
+		entry.Within = c.Turn
+	}
 	entry.Tool, entry.Caller = events.Cut(c.Tool, 100), events.Cut(c.Caller, 200)
 	event := events.Event{Kind: events.KindCall, Type: eventType, CallID: c.ID, TargetID: c.targetID, Data: entry}
+	event.Lane = events.Cut(cmp.Or(c.place.Lane, c.Lane, lane.Default), 200)
 	if c.lane != nil {
 		if event.Lane = c.lane.Name; eventType == events.TypeStarted && c.place.TargetID == "" {
 			event.TargetID = c.lane.Record().Current

@@ -124,6 +124,8 @@ func (g *Gateway) controlled(ctx context.Context, name string, data []byte) (any
 		return struct{}{}, g.Log.Sync(ctx)
 	case ControlHealth:
 		return checkHealth(ctx, &Call{gateway: g, settings: g.Settings.Get(), place: place{Lane: lane.Default}}, nil)
+	case ControlMetrics:
+		return g.metricsText(ctx), nil
 	case ControlStop:
 		g.Stop()
 		return struct{}{}, nil

@@ -26,6 +26,7 @@ func diagnosticsTools() []*Tool {
 			Description: "Read a tab's console and uncaught errors, kept across navigation and after it closes. Gives the newest; pass nextCursor as cursor for what follows, or 0 for all."}, readConsole),
 		define(Tool{Name: "chrome_network", Group: group, Timeout: setupTime, Observes: true,
 			Description: "List a tab's requests, kept across navigation: the newest, or those after cursor (0 for all). With requestId: headers, timing, redirects, WebSocket frames and body."}, readNetwork),
+		timelineTool(group),
 	}
 }
 

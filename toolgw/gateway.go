@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/VictoriaMetrics/metrics"
 	"github.com/google/uuid"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
@@ -50,6 +51,7 @@ type Gateway struct {
 	once    onceTable
 	people  people
 	scripts scripts
+	metrics *metrics.Set
 	started time.Time
 	ctx     context.Context
 	halt    context.CancelCauseFunc
@@ -64,6 +66,7 @@ type Gateway struct {
 func Serve(config Config) (*Gateway, error) {
 	g := &Gateway{Config: config, started: time.Now(), lastCall: time.Now(), running: map[string]context.CancelCauseFunc{}}
 	g.once.state, g.scripts.begin = config.State, g.Begin
+	g.metrics = metrics.NewSet()
 	g.ctx, g.halt = context.WithCancelCause(context.Background())
 	config.Settings.Watch(func(s *settings.Settings) {
 		g.secrets.Set(s.SecretValues())

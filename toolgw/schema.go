@@ -193,7 +193,7 @@ func (s *Schema) validateMembers(prefix string, members map[string]any) error {
 
 // journaled gives valid arguments as the journal may keep them.
 func (s *Schema) journaled(value any, recordInputs bool) any {
-	if s.alwaysPrivate || s.private && !recordInputs {
+	if _, isToggle := value.(bool); s.alwaysPrivate || s.private && !recordInputs && !isToggle {
 		text, isText := value.(string)
 		if !isText {
 			encoded, _ := jsonx.Marshal(value)

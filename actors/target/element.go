@@ -125,7 +125,11 @@ func (t *Tab) find(ctx context.Context, l Locator, prefer func(*outline.Node) bo
 		if ref.document == nil {
 			return nil, fault.New(fault.StaleRef, "%s is not of the page that this tab now shows", l).Next("%s", errMovedOn.Hint)
 		}
-		return t.resolve(ctx, ref)
+		el, err := t.resolve(ctx, ref)
+		if err == nil {
+			t.describe(ctx, l.Ref, el)
+		}
+		return el, err
 	case l.Name != "":
 		return t.findByName(ctx, l.Name, prefer)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 )
@@ -20,18 +21,21 @@ type Export struct {
 	Conn    *nats.Conn
 	Version string // Of the program, for the file to name its creator.
 	events.Filter
-	After events.Cursor // Only for jsonl.
+	After events.Cursor // Nil is the beginning.
 	OnGap func(events.Gap)
 }
 
 // Write writes the export in a format: har, jsonl or script. It writes nothing if the request is refused.
 func (e Export) Write(ctx context.Context, format string, to io.Writer) error {
-	write := map[string]func(context.Context, *bufio.Writer) error{"har": e.har, "jsonl": e.jsonl}[format]
+	if format == "script" && e.TargetID == "" {
+		e.Lane = cmp.Or(e.Lane, lane.Default)
+	}
+	write := map[string]func(context.Context, *bufio.Writer) error{"har": e.har, "jsonl": e.jsonl, "script": e.script}[format]
 	if write == nil {
 		return fault.New(fault.InvalidArgument, "there is no format %.100q", format).Next("the formats are har, jsonl and script")
 	}
-	if format != "jsonl" && (len(e.Kinds) > 0 || e.After != nil) {
-		return fault.New(fault.InvalidArgument, "%s takes no kind and no cursor", format).Next("pick by lane or target, or export jsonl")
+	if format != "jsonl" && len(e.Kinds) > 0 {
+		return fault.New(fault.InvalidArgument, "%s takes no kind", format).Next("pick by lane or target, or export jsonl")
 	}
 	if err := e.Check(); err != nil {
 		return err
@@ -48,6 +52,7 @@ func (e Export) Write(ctx context.Context, format string, to io.Writer) error {
 
 // checkRecorded keeps a misspelt lane or tab from giving an empty file.
 func (e Export) checkRecorded(ctx context.Context) error {
+	e.After = nil
 	found := e.Lane == "" && e.TargetID == ""
 	// The first kinds are rare, and so quick to search. Retention may have left only others.
 	for _, kinds := range [][]events.Kind{{events.KindTarget}, {events.KindLane}, nil} {
@@ -68,7 +73,7 @@ func (e Export) checkRecorded(ctx context.Context) error {
 // each visits the stored events of some kinds while visit returns true.
 func (e Export) each(ctx context.Context, kinds []events.Kind, visit func(*events.Entry) bool) error {
 	e.Kinds = kinds
-	feed, err := events.Follow(ctx, e.Conn, events.Options{Filter: e.Filter, NoFollow: true})
+	feed, err := events.Follow(ctx, e.Conn, events.Options{Filter: e.Filter, After: e.After, NoFollow: true})
 	if err != nil {
 		return err
 	}

@@ -36,6 +36,7 @@ func New(client *toolgw.Client, token string) *API {
 		a.Private.ServeHTTP(w, r)
 	})
 	a.Private.HandleFunc("POST /v1/tools/{name}", a.callTool)
+	a.Private.HandleFunc("GET /metrics", a.metrics)
 	a.Private.HandleFunc("GET /v1/tools", func(w http.ResponseWriter, r *http.Request) {
 		Write(w, http.StatusOK, client.Control(r.Context(), toolgw.ControlCatalog, toolgw.CatalogArgs{All: r.URL.Query().Has("all")}).JSON)
 	})

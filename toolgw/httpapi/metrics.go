@@ -1,0 +1,18 @@
+package httpapi
+
+import (
+	"io"
+	"net/http"
+
+	"github.com/cdp-node/cdp-node/toolgw"
+)
+
+func (a *API) metrics(w http.ResponseWriter, r *http.Request) {
+	var text string
+	if err := a.client.Control(r.Context(), toolgw.ControlMetrics, nil).Decode(&text); err != nil {
+		refuse(w, err)
+		return
+	}
+	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+	_, _ = io.WriteString(w, text)
+}
