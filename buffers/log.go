@@ -149,6 +149,9 @@ func (l *Log) Append(event events.Event) events.Event {
 	return event
 }
 
+// Preview gives an event as readers would see it, and stores nothing.
+func (l *Log) Preview(event events.Event) events.Event { return l.prepare(event).event }
+
 func (l *Log) prepare(event events.Event) *entry {
 	if event.Time.IsZero() {
 		event.Time = time.Now()

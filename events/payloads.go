@@ -13,11 +13,12 @@ const (
 
 // Console is a line of the console. Lines and columns count from 1.
 type Console struct {
-	Level  string `json:"level,omitempty"` // log, info, warning, error or debug.
-	Text   string `json:"text"`
-	URL    string `json:"url,omitempty"`
-	Line   int    `json:"line,omitempty"`
-	Column int    `json:"column,omitempty"`
+	Level     string `json:"level,omitempty"` // log, info, warning, error or debug.
+	Text      string `json:"text"`
+	URL       string `json:"url,omitempty"`
+	Line      int    `json:"line,omitempty"`
+	Column    int    `json:"column,omitempty"`
+	Generated string `json:"generated,omitempty"` // As in Frame.
 	// Source is empty for the page's own scripts. Otherwise it is iframe,
 	// worker, service_worker or shared_worker, or the part of the browser that
 	// speaks, such as network or security.
@@ -31,6 +32,8 @@ type Frame struct {
 	URL      string `json:"url,omitempty"`
 	Line     int    `json:"line"`
 	Column   int    `json:"column"`
+	// Generated is set if a source map gave this place. It is URL:line:column in the script that ran.
+	Generated string `json:"generated,omitempty"`
 }
 
 // The types of network event. Each carries the whole request as it then stood.

@@ -223,7 +223,7 @@ func (c *Call) finish(began time.Time, result Result) {
 }
 
 func (c *Call) journal(eventType string, entry *events.Call) {
-	if c.turn == nil && c.lane != nil && c.Turn != "" && c.lane.HasTurn(c.Turn) {
+	if c.turn == nil && events.IsToken(c.Turn) {
 		entry.Within = c.Turn
 	}
 	entry.Tool, entry.Caller = events.Cut(c.Tool, 100), events.Cut(c.Caller, 200)

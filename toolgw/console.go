@@ -55,6 +55,11 @@ func readConsole(ctx context.Context, c *Call, args *consoleArgs) (*consoleResul
 	for i, event := range found {
 		result.Entries[i] = consoleEntry{event.Seq, event.Time, event.Data.(*events.Console), event.TargetID}
 	}
+	if c.tab != nil {
+		for i, line := range c.tab.OriginalLines(ctx, found) {
+			result.Entries[i].Console = line
+		}
+	}
 	if c.tab != nil && c.tab.IsPage() {
 		for _, worker := range c.gateway.Lanes.Browser.Workers(c.tab) {
 			result.Workers = append(result.Workers, worker.ID)

@@ -18,7 +18,7 @@ func debugTools() []*Tool {
 		define(Tool{Name: "chrome_debug", Group: group, Timeout: 30 * time.Second, Observes: true,
 			Description: "Control the page's JavaScript debugger. A stop comes back with its call frames, source line and local variables; eval runs in a paused frame."}, debug),
 		define(Tool{Name: "chrome_breakpoint", Group: group, Timeout: 30 * time.Second, Observes: true,
-			Description: "Manage JavaScript breakpoints in the page, or list its scripts. set takes part of a script's URL and a line, counted from 1."}, breakpoints),
+			Description: "Manage JavaScript breakpoints in the page, or list its scripts. set takes part of the URL of a script or source-mapped file, and a line, counted from 1."}, breakpoints),
 	}
 }
 
@@ -84,7 +84,7 @@ func debug(ctx context.Context, c *Call, args *debugArgs) (*debugResult, error) 
 		result.Hint = hint
 		return result, nil
 	}
-	result.Paused = true
+	result.Paused, result.Pause = true, tab.OriginalPause(ctx, result.Pause)
 	result.SourceLine, result.Locals = tab.Inspect(ctx, result.Pause)
 	return result, nil
 }
@@ -125,6 +125,9 @@ func breakpoints(ctx context.Context, c *Call, args *breakpointArgs) (map[string
 		set, err = tab.SetBreakpoint(ctx, target.Breakpoint{URL: args.URL, Line: args.Line, Column: args.Column, Condition: args.Condition})
 		if result["breakpoint"] = set; !set.Bound {
 			result["hint"] = "no loaded script has code there; it binds when one does, and the scripts action lists those loaded"
+			if failures := tab.MapFailures(); len(failures) > 0 {
+				result["sourceMapErrors"] = failures
+			}
 		}
 	case "remove":
 		var removed []string

@@ -145,7 +145,7 @@ func (t *Tab) act(ctx context.Context, tolerated obstacle, do func(*action) erro
 	a := &action{requests: map[string]*request{}, failed: map[string]bool{}, loadingFrames: map[string]bool{}}
 	t.actor.Tell(func(s *state) { s.action, s.veiledUntil = a, time.Time{} })
 	err := do(a)
-	if t.actor.Ask(func(s *state) { s.action = nil; a.conclude(s) }) != nil {
+	if t.afterHeld(func(s *state) { s.action = nil; a.conclude(s) }) != nil {
 		a.effects.Closed = fault.Is(t.Status().Gone, fault.TabClosed)
 	}
 	return a.effects.orNil(), err

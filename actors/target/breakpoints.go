@@ -41,6 +41,8 @@ type breakpoint struct {
 	Breakpoint
 	chromeID string // The same in every session.
 	bound    *place
+	planted  map[plantedID]bool // Through source maps.
+	inSource bool               // Its URL names a source file, though a script has that name too.
 }
 
 func (d *debuggerState) restore(saved []Breakpoint) {
@@ -54,13 +56,18 @@ func (s *state) plant(in *session, b *breakpoint) {
 	if b.Column > 0 {
 		args.SetColumnNumber(b.Column - 1)
 	}
+	if s.plantInSources(in, b); b.inSource {
+		return
+	}
 	s.arm(in, "Debugger.setBreakpointByUrl", args, func(result jsonx.Raw) {
 		var reply struct {
 			ID        string  `json:"breakpointId"`
 			Locations []place `json:"locations"`
 		}
 		if jsonx.Unmarshal(result, &reply) == nil {
-			if b.chromeID = reply.ID; len(reply.Locations) > 0 {
+			if b.chromeID = reply.ID; b.inSource {
+				in.Send("Debugger.removeBreakpoint", debugger.NewRemoveBreakpointArgs(debugger.BreakpointID(reply.ID)))
+			} else if len(reply.Locations) > 0 {
 				b.bound = &reply.Locations[0]
 			}
 		}
@@ -78,9 +85,9 @@ func (s *state) breakpointResolved(_ *session, event *struct {
 	}
 }
 
-func (s *state) breakpointIDs(chromeIDs []string) (ids []string) {
+func (s *state) breakpointIDs(from *session, chromeIDs []string) (ids []string) {
 	for _, b := range s.debugger.breakpoints {
-		if slices.Contains(chromeIDs, b.chromeID) {
+		if slices.ContainsFunc(chromeIDs, func(id string) bool { return id == b.chromeID || b.planted[plantedID{from, id}] }) {
 			ids = append(ids, b.ID())
 		}
 	}
@@ -95,6 +102,7 @@ func (s *state) uproot(which func(id string) bool) (removed []string) {
 		for _, in := range s.sessions {
 			in.Send("Debugger.removeBreakpoint", debugger.NewRemoveBreakpointArgs(debugger.BreakpointID(b.chromeID)))
 		}
+		b.uprootMapped(nil)
 		removed = append(removed, b.ID())
 		return true
 	})
@@ -111,6 +119,7 @@ func (t *Tab) SetBreakpoint(ctx context.Context, wanted Breakpoint) (BreakpointS
 			s.plant(in, b)
 		}
 	})
+	_ = t.awaitPlanted(ctx) // It binds later if a map is slow.
 	err := t.flush(ctx)
 	for _, b := range t.Breakpoints() {
 		if b.Asked == wanted {

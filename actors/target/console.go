@@ -69,7 +69,7 @@ func (s *state) consoleCalled(from *session, event *struct {
 		line.Text = "Assertion failed: " + line.Text
 	}
 	locate(line, event.Stack.CallFrames, line.Level == "error" || line.Level == "warning" || event.Type == "trace")
-	s.message(from, fromRuntime, event.Timestamp, events.TypeMessage, line)
+	s.message(from, fromRuntime, event.Timestamp, events.TypeMessage, line, event.Stack.CallFrames)
 }
 
 func (s *state) exceptionThrown(from *session, event *struct {
@@ -87,7 +87,7 @@ func (s *state) exceptionThrown(from *session, event *struct {
 		stack = []place{details.place}
 	}
 	locate(line, stack, true)
-	s.message(from, fromRuntime, event.Timestamp, events.TypeException, line)
+	s.message(from, fromRuntime, event.Timestamp, events.TypeException, line, stack)
 }
 
 func (s *state) logEntryAdded(from *session, event *struct {
@@ -108,7 +108,7 @@ func (s *state) logEntryAdded(from *session, event *struct {
 	if entry.Line != nil {
 		line.Line = *entry.Line + 1
 	}
-	s.message(from, fromLog, entry.Timestamp, events.TypeMessage, line)
+	s.message(from, fromLog, entry.Timestamp, events.TypeMessage, line, nil)
 }
 
 func locate(line *events.Console, stack []place, keepStack bool) {
@@ -123,7 +123,7 @@ func locate(line *events.Console, stack []place, keepStack bool) {
 	}
 }
 
-func (s *state) message(from *session, source int, timestampMs float64, eventType string, line *events.Console) {
+func (s *state) message(from *session, source int, timestampMs float64, eventType string, line *events.Console, stack []place) {
 	at := time.UnixMicro(int64(math.Round(timestampMs * 1000)))
 	if !at.After(from.replayUntil[source]) {
 		return
@@ -134,7 +134,7 @@ func (s *state) message(from *session, source int, timestampMs float64, eventTyp
 	}
 	line.Text = events.MaskAndCut(line.Text, events.MaxText)
 	line.Source = cmp.Or(line.Source, from.source())
-	s.append(events.Event{Kind: events.KindConsole, Type: eventType, Time: at, CallID: s.callID, Data: line})
+	s.appendConsole(from, events.Event{Kind: events.KindConsole, Type: eventType, Time: at, CallID: s.callID, Data: line}, stack)
 }
 
 func (s *state) contextsCleared(from *session, _ *struct{}) {
@@ -144,6 +144,7 @@ func (s *state) contextsCleared(from *session, _ *struct{}) {
 		}
 	}
 	s.forgetScripts(from, 0)
+	s.forgetMaps(from)
 }
 
 func (s *state) contextDestroyed(from *session, event *struct {

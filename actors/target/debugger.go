@@ -16,6 +16,7 @@ import (
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
+	"github.com/cdp-node/cdp-node/internal/sourcemap"
 )
 
 const (
@@ -60,8 +61,10 @@ type Pause struct {
 	HitBreakpoints []string    `json:"hitBreakpoints,omitempty"`
 	At             time.Time   `json:"at"`
 	session        *session
-	scopes         []string // Object ids of the top frame's scopes, innermost first.
-	scriptLine     int      // Of the top frame, within its script.
+	scopes         []string          // Object ids of the top frame's scopes, innermost first.
+	scriptLine     int               // Of the top frame, within its script.
+	source         *sourcemap.Source // Of the top frame, if a map gave it.
+	fetcher        mapFetcher
 }
 
 // CallFrame is one call on a paused page's stack.
@@ -72,6 +75,7 @@ type CallFrame struct {
 	Column       int    `json:"column"`
 	ScriptID     string `json:"scriptId"`
 	ScriptURL    string `json:"scriptUrl,omitempty"`
+	Generated    string `json:"generated,omitempty"` // As in events.Frame.
 }
 
 func (p *Pause) place() string {
@@ -161,13 +165,8 @@ func (t *Tab) detectForeignPause() {
 	}
 }
 
-func (s *state) scriptParsed(from *session, event *struct {
-	ScriptID  string `json:"scriptId"`
-	URL       string `json:"url"`
-	StartLine int    `json:"startLine"`
-	EndLine   int    `json:"endLine"`
-	ContextID int    `json:"executionContextId"`
-}) {
+func (s *state) scriptParsed(from *session, event *parsedScript) {
+	s.mapAnnounced(from, event)
 	if event.URL != "" && event.URL != helperURL && len(s.debugger.scripts) < maxScripts {
 		s.debugger.scriptsFound++
 		s.debugger.scripts[scriptKey{from.ID, event.ScriptID}] = &Script{
@@ -195,6 +194,7 @@ func (t *Tab) Scripts() (scripts []*Script) {
 func (s *state) paused(from *session, event *struct {
 	Reason         string   `json:"reason"`
 	HitBreakpoints []string `json:"hitBreakpoints"`
+	Data           place    `json:"data"`
 	CallFrames     []struct {
 		ID       string `json:"callFrameId"`
 		Function string `json:"functionName"`
@@ -205,6 +205,10 @@ func (s *state) paused(from *session, event *struct {
 		} `json:"scopeChain"`
 	} `json:"callFrames"`
 }) {
+	if event.Reason == "instrumentation" {
+		s.beforeScript(from, event.Data.ScriptID)
+		return
+	}
 	// A step off the end of a task stops at whatever runs next, which would be the caller's next evaluation.
 	strayed := func() bool {
 		return event.Reason == "step" && s.debugger.steppedFrom != "" && s.debugger.steppedFrom != event.CallFrames[0].Location.ScriptID
@@ -213,14 +217,14 @@ func (s *state) paused(from *session, event *struct {
 		from.Send("Debugger.resume", nil)
 		return
 	}
-	pause := &Pause{Reason: event.Reason, At: time.Now().UTC(), session: from, HitBreakpoints: s.breakpointIDs(event.HitBreakpoints)}
+	pause := &Pause{Reason: event.Reason, At: time.Now().UTC(), session: from, HitBreakpoints: s.breakpointIDs(from, event.HitBreakpoints)}
 	if len(pause.HitBreakpoints) > 0 {
 		pause.Reason = "breakpoint"
 	}
 	for i, frame := range event.CallFrames[:min(len(event.CallFrames), maxCallFrames)] {
 		at := frame.Location
 		script := cmp.Or(s.debugger.scripts[scriptKey{from.ID, at.ScriptID}], &Script{})
-		pause.CallFrames = append(pause.CallFrames, CallFrame{frame.ID, frame.Function, at.Line + 1, at.Column + 1, at.ScriptID, script.URL})
+		pause.CallFrames = append(pause.CallFrames, CallFrame{frame.ID, frame.Function, at.Line + 1, at.Column + 1, at.ScriptID, script.URL, ""})
 		if i == 0 {
 			pause.scriptLine = at.Line - script.startLine
 		}
@@ -230,10 +234,13 @@ func (s *state) paused(from *session, event *struct {
 			pause.scopes = append(pause.scopes, scope.Object.ObjectID)
 		}
 	}
-	top := pause.CallFrames[0]
+	pause = (&mapping{state: s}).pause(pause)
 	s.debugger.pauseWanted, s.debugger.steppedFrom = false, ""
-	s.publish(events.KindPage, events.TypePause, &events.Page{Pause: &events.Pause{
-		Reason: pause.Reason, Frame: events.Frame{Function: top.FunctionName, URL: top.ScriptURL, Line: top.Line, Column: top.Column}}})
+	s.appendMapped(events.Event{Kind: events.KindPage, Type: events.TypePause, CallID: s.callID}, holdLimit, func(m *mapping) any {
+		top := m.pause(pause).CallFrames[0]
+		return &events.Page{Pause: &events.Pause{Reason: pause.Reason,
+			Frame: events.Frame{Function: top.FunctionName, URL: top.ScriptURL, Line: top.Line, Column: top.Column, Generated: top.Generated}}}
+	})
 	s.debugger.stops = append(s.debugger.stops, pause)
 	s.updateStatus(func(status *Status) { status.Pause = s.debugger.stops[0] })
 }
@@ -325,7 +332,9 @@ func (t *Tab) awaitStop(ctx context.Context) bool {
 func (t *Tab) Inspect(ctx context.Context, pause *Pause) (line string, locals map[string]any) {
 	top, in := pause.CallFrames[0], pause.session.Session
 	var source debugger.GetScriptSourceReply
-	if t.call(ctx, in, whilePaused, "Debugger.getScriptSource", debugger.NewGetScriptSourceArgs(runtime.ScriptID(top.ScriptID)), &source) == nil {
+	if pause.source != nil {
+		line = pause.originalLine(ctx)
+	} else if t.call(ctx, in, whilePaused, "Debugger.getScriptSource", debugger.NewGetScriptSourceArgs(runtime.ScriptID(top.ScriptID)), &source) == nil {
 		line = excerpt(source.ScriptSource, pause.scriptLine, top.Column)
 	}
 	locals = map[string]any{}

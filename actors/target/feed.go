@@ -30,6 +30,8 @@ type state struct {
 	network  networkState
 	debugger debuggerState
 	refs     map[int]nodeRef
+	held     heldEvents
+	mapSlots chan struct{}
 
 	veiledUntil    time.Time
 	veiledRequests map[string]bool
@@ -44,6 +46,8 @@ type session struct {
 	cdpconn.Session
 	kind         string // Its target type.
 	parent       string
+	targetID     string
+	maps         *mapTable
 	messages     int
 	arming       int // Debugger commands that are still unanswered.
 	whenArmed    func()
@@ -176,7 +180,11 @@ func (s *state) publish(kind events.Kind, eventType string, data any) events.Eve
 
 func (s *state) append(event events.Event) events.Event {
 	event.TargetID, event.Lane, event.Data = s.tab.ID, s.setup.Lane, s.veil(event.Data)
-	event = s.tab.env.Log.Append(event)
+	if len(s.held.queue) > 0 {
+		event = s.hold(event, nil)
+	} else {
+		event = s.tab.env.Log.Append(event)
+	}
 	if s.action != nil {
 		s.action.observe(event)
 	}
@@ -214,7 +222,7 @@ func (s *state) begin(p past, held bool) {
 	s.past = p
 	s.publish(events.KindTarget, events.TypeAttached, &events.Target{Type: t.Type, URL: cleanURL(t.URL), OpenerID: t.OpenerID})
 	s.debugger.restore(s.setup.Breakpoints)
-	main := &session{Session: t.main, kind: t.Type}
+	main := &session{Session: t.main, kind: t.Type, targetID: t.ID}
 	s.enable(main)
 	close(t.started)
 	if held {
@@ -227,7 +235,7 @@ func (s *state) begin(p past, held bool) {
 
 // enable turns recording on, and then lets a held target run.
 func (s *state) enable(to *session) {
-	s.sessions[to.ID] = to
+	s.sessions[to.ID], to.maps = to, newMapTable(s.past.lastMessage.Add(time.Microsecond))
 	to.replayUntil = [2]time.Time{s.past.lastMessage, s.past.lastMessage}
 	if to.hasDocuments() {
 		to.Send("Inspector.enable", nil)
@@ -281,7 +289,7 @@ func (s *state) childAttached(from *session, event *Attachment) {
 	if event.Info.Type != "iframe" && event.Info.Type != "worker" {
 		return // A raw command attached it.
 	}
-	child := &session{Session: from.Sibling(event.SessionID), kind: event.Info.Type, parent: from.ID}
+	child := &session{Session: from.Sibling(event.SessionID), kind: event.Info.Type, parent: from.ID, targetID: event.Info.ID}
 	child.Handle(s.tab.receive)
 	s.enable(child)
 }
@@ -313,6 +321,7 @@ func (s *state) end(closed bool) {
 		gone, eventType, reason = ErrClosed(last), events.TypeClosed, "the tab closed"
 	}
 	s.updateStatus(func(status *Status) { status.Gone, status.Pause = gone, nil })
+	s.release(true)
 	s.recordGap()
 	s.revokeLocation()
 	if main := s.sessions[s.tab.main.ID]; main != nil {

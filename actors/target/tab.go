@@ -150,7 +150,7 @@ func (t *Tab) Attribute(callID string) (done func()) {
 // On a tab just attached, that includes Chrome's replay of earlier messages.
 func (t *Tab) Sync(ctx context.Context) {
 	_ = t.Ready(ctx)
-	_ = t.actor.Ask(func(s *state) { s.recordGap() })
+	_ = t.afterHeld(func(s *state) { s.recordGap() })
 }
 
 // Ready waits for a newly attached tab to answer. One that is frozen never does.

@@ -118,12 +118,17 @@ func (p Policy) CheckURL(address *url.URL) error {
 	if address.Host != "" && address.Host != "localhost" || address.Opaque != "" || strings.Contains(address.Path, `\`) {
 		return fault.New(fault.Blocked, "%s is not a plain local path", address).Next("write it like file:///path/to/page.html")
 	}
+	_, err := p.Resolve(PathOf(address))
+	return err
+}
+
+// PathOf is the local path of a file: URL.
+func PathOf(address *url.URL) string {
 	path := address.Path
 	if runtime.GOOS == "windows" {
 		path = strings.TrimPrefix(path, "/")
 	}
-	_, err := p.Resolve(filepath.FromSlash(path))
-	return err
+	return filepath.FromSlash(path)
 }
 
 // Create makes a new owner-only file in the home's output folder. The last *

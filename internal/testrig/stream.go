@@ -3,6 +3,7 @@ package testrig
 import (
 	"bufio"
 	"context"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -24,6 +25,15 @@ func Get(t testing.TB, address node.Address, path string, headers ...string) *ht
 	response, err := http.DefaultClient.Do(request)
 	Check(t, err)
 	return response
+}
+
+// Body reads a response to its end, and closes it.
+func Body(t testing.TB, response *http.Response) []byte {
+	t.Helper()
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	Check(t, err)
+	return body
 }
 
 // EventSource reads server-sent events as a browser does.

@@ -16,12 +16,8 @@ func TestMain(m *testing.M) { testrig.Main(m) }
 
 func download(t *testing.T, path string) (int, []byte) {
 	t.Helper()
-	response := testrig.Get(t, testrig.Shared(t).Address, path)
-	defer response.Body.Close()
-	var body bytes.Buffer
-	_, err := body.ReadFrom(response.Body)
-	testrig.Check(t, err)
-	return response.StatusCode, body.Bytes()
+	response := testrig.Get(t, testrig.Shared(t).Address, path) //nolint:bodyclose // Body closes it.
+	return response.StatusCode, testrig.Body(t, response)
 }
 
 func validateHAR(t *testing.T, har []byte) testrig.Output {

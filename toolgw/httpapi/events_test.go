@@ -2,7 +2,6 @@ package httpapi_test
 
 import (
 	"fmt"
-	"io"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -24,9 +23,7 @@ func refused(t *testing.T, address node.Address, path string, status int, code s
 	if response.StatusCode != status {
 		t.Fatalf("%s: status %d, want %d", path, response.StatusCode, status)
 	}
-	body, err := io.ReadAll(response.Body)
-	testrig.Check(t, err)
-	return testrig.Parse(t, body).Failed(code)
+	return testrig.Parse(t, testrig.Body(t, response)).Failed(code)
 }
 
 func TestEventsAreLiveAndFiltered(t *testing.T) {
