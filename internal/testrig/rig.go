@@ -5,6 +5,7 @@ package testrig
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"sync"
@@ -29,11 +30,24 @@ var (
 )
 
 // Main is the TestMain of a package that uses the rig. It fails the run if a goroutine outlives its node.
-func Main(m *testing.M) {
+func Main(m *testing.M) { run(m, func() {}) }
+
+// MainWithNode is Main for a package with examples, which find the shared node through CDP_NODE_HOME.
+func MainWithNode(m *testing.M) {
+	run(m, func() {
+		n, err := shared()
+		if err = errors.Join(err, os.Setenv("CDP_NODE_HOME", n.Home)); err != nil {
+			panic(err)
+		}
+	})
+}
+
+func run(m *testing.M, prepare func()) {
 	var err error
 	if scratch, err = os.MkdirTemp("", "cdp"); err != nil {
 		panic(err)
 	}
+	prepare()
 	code := m.Run()
 	for _, cleanup := range atExit {
 		cleanup()
