@@ -1,0 +1,201 @@
+package farm_test
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/toolgw"
+)
+
+func TestFarm(t *testing.T) { useFarm(t, listenAddress(t), func() {}) }
+
+func TestFarmOnAClusterThatLosesAServer(t *testing.T) {
+	var routes []*url.URL
+	var leaves []string
+	for range 3 {
+		routes = append(routes, &url.URL{Scheme: "nats-route", Host: listenAddress(t)})
+		leaves = append(leaves, "nats-leaf://farm:secret@"+listenAddress(t))
+	}
+	var servers []*server.Server
+	for i := range 3 {
+		options := &server.Options{ServerName: fmt.Sprint("nats", i), Host: "127.0.0.1", Port: -1, NoSigs: true, Routes: routes, MaxPayload: 8 << 20,
+			Cluster: server.ClusterOpts{Name: "operator", Host: "127.0.0.1"}, LeafNode: server.LeafNodeOpts{Host: "127.0.0.1", Username: "farm", Password: "secret"}}
+		_, _ = fmt.Sscanf(routes[i].Port()+" "+leaves[i][strings.LastIndex(leaves[i], ":")+1:], "%d %d", &options.Cluster.Port, &options.LeafNode.Port)
+		s, err := server.NewServer(options)
+		rig.Check(t, err)
+		s.Start()
+		t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
+		servers = append(servers, s)
+	}
+	useFarm(t, strings.Join(leaves, ","), func() {
+		busiest := slices.MaxFunc(servers, func(a, b *server.Server) int { return a.NumLeafNodes() - b.NumLeafNodes() })
+		t.Logf("killing a server that has %d of the links", busiest.NumLeafNodes())
+		busiest.Shutdown()
+	})
+}
+
+// useFarm spreads lanes over three workers, lets trouble happen, and then uses every tool group from a client.
+func useFarm(t *testing.T, address string, trouble func()) {
+	hub := serve(t, nil, "--hub", address, "--no-browser")
+	workers := map[string]*process{}
+	for name, label := range map[string]string{"w1": "eu", "w2": "eu", "w3": "gpu"} {
+		workers[name] = serve(t, nil, "--join", hub.invite(name), "--label", label)
+	}
+	operator := hub.lane("operator")
+	awaitHealth(operator, "up", "w1", "w2", "w3")
+	client := rig.NewProgram(t, "CDP_NODE_JOIN="+hub.invite("ada", "--role", "client"), "CDP_NODE_CHROME_PATH=/no/chrome/here")
+	c := client.Lane("work")
+
+	big := make([]byte, 3<<20)
+	_, _ = rand.Read(big)
+	site := rig.Serve(t, rig.Routes{
+		"/":       `<title>Farm</title><input aria-label="Name"><input type="file" id="up"><button id="go">Go</button><a href="/file">Get</a><script src="/app.js"></script>`,
+		"/app.js": "go.onclick = () => {\n  const n = 41;\n  console.log('clicked', n + 1);\n}",
+		"/file": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Disposition", `attachment; filename="big.bin"`)
+			_, _ = w.Write(big)
+		},
+	})
+
+	// Two first calls race for each lane.
+	var racers sync.WaitGroup
+	var nodes [12][2]string
+	for i := range 24 {
+		racers.Go(func() {
+			nodes[i/2][i%2] = c.Try("browser_lane", M{"action": "open", "lane": fmt.Sprint("lane ", i/2)}).Text("node")
+		})
+	}
+	racers.Wait()
+	load := map[string]int{}
+	for i, pair := range nodes {
+		if load[pair[0]]++; pair[0] != pair[1] {
+			t.Errorf("lane %d is on %v", i, pair)
+		}
+		c.Call("chrome_evaluate", M{"lane": fmt.Sprint("lane ", i), "expression": fmt.Sprint("window.mine = ", i)}).Want("node", pair[0])
+	}
+	if !maps.Equal(load, map[string]int{"w1": 4, "w2": 4, "w3": 4}) {
+		t.Errorf("the lanes lie %v", load)
+	}
+
+	trouble()
+	for i := range nodes {
+		c.Call("chrome_evaluate", M{"lane": fmt.Sprint("lane ", i), "expression": "mine"}).Want("value", i)
+		c.Call("browser_lane", M{"action": "close", "lane": fmt.Sprint("lane ", i)}).Want("lane", fmt.Sprint("lane ", i))
+	}
+
+	c.Fails("not_found", "browser_lane", M{"action": "open", "labels": []string{"mars"}})
+	c.Call("browser_lane", M{"action": "open", "labels": []string{"gpu"}}).Want("node", "w3")
+	tab := c.Visit(site.URL).Want("title", "Farm").Want("node", "w3").Text("targetId")
+	c.Call("browser_lane", M{"action": "list"}).Want("lanes.#.{name,node}", []M{{"name": "work", "node": "w3"}})
+	c.Call("chrome_list_targets", nil).Want(`targets.#(id=="`+tab+`").lane`, "work")
+	c.Call("chrome_snapshot", nil).Has("snapshot", `button "Go"`)
+	c.Call("chrome_breakpoint", M{"action": "set", "url": "app.js", "line": 3})
+	c.Call("chrome_click", M{"name": "Go"}).Want("effects.paused.line", 3)
+	c.Call("chrome_debug", M{"action": "status"}).Want("locals.n", 41)
+	c.Call("chrome_debug", M{"action": "resume"})
+	c.Call("chrome_console", M{"cursor": 0}).Want("entries.#.text", []string{"clicked 42"})
+	c.Call("chrome_network", M{"url": "app.js"}).Want("requests.0.status", 200)
+	c.Call("chrome_cdp", M{"method": "Browser.getVersion"}).Has("result.product", "Chrome")
+	c.Call("chrome_screenshot", nil).Has("data", "iVBOR")
+	c.Call("browser_status", nil).Want("ok", true)
+	operator.Call("chrome_evaluate", M{"targetId": tab, "expression": "document.title"}).Want("value", "Farm")
+
+	// The bytes move: the client's files are not the worker's.
+	rig.Check(t, os.WriteFile(filepath.Join(c.WorkDir, "photo.bin"), big, 0o600))
+	c.Fails("blocked", "chrome_fill", M{"fields": []M{{"selector": "#up", "files": []string{filepath.Join(workers["w3"].Home, "node.json")}}}})
+	c.Call("chrome_fill", M{"fields": []M{{"name": "Name", "value": "Ada"}, {"selector": "#up", "files": []string{"photo.bin"}}}}).Want("fields.1.value.0.name", "photo.bin")
+	rig.Check(t, os.Remove(filepath.Join(c.WorkDir, "photo.bin")))
+	c.Sees(`new Uint8Array(await crypto.subtle.digest("SHA-256", await up.files[0].arrayBuffer())).toHex()`, fmt.Sprintf("%x", sha256.Sum256(big)))
+	for path, want := range map[string][]byte{
+		c.Call("chrome_click", M{"name": "Get"}).Has("effects.downloads.0.path", "downloads", "big.bin").Text("effects.downloads.0.path"): big,
+		c.Call("chrome_screenshot", M{"persist": true}).Text("path"):                                                                      []byte("\x89PNG"),
+	} {
+		if got, err := os.ReadFile(path); !strings.HasPrefix(path, client.Home) || !bytes.HasPrefix(got, want) {
+			t.Errorf("%s has %d bytes (%v)", path, len(got), err)
+		}
+	}
+	c.Eval(`document.body.innerHTML = ("<p>" + "word ".repeat(20)).repeat(20000); 0`)
+	if whole := c.Call("chrome_snapshot", M{"maxChars": 0}).Text("snapshot"); len(whole) < 2_000_000 {
+		t.Errorf("a large result came as %d bytes", len(whole))
+	}
+
+	script := client.Command("run", "--lane", "work")
+	script.Stdin = strings.NewReader("print(js('document.title'))\ntool('chrome_evaluate', expression='console.log(`from python`)')\nraise SystemExit(3)")
+	if output := rig.Finish(script); output.Stdout != "Farm\n" || output.Code != 3 {
+		t.Errorf("the script gave %+v", output)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+	defer cancel()
+	c.Client.Call(ctx, c.Request("chrome_evaluate", M{"expression": "for (;;);", "timeoutMs": 500_000}))
+	c.Sees("1 + 1", 2)
+
+	for _, reader := range []*rig.Program{hub.Program, client} {
+		rig.Eventually(t, "the worker's events can be read", func() bool {
+			return slices.Equal(history(reader, "--lane", "ada/work"), []string{"clicked 42", "from python"})
+		})
+	}
+}
+
+func TestClientsKeepApartAndAFullFarmSaysBusy(t *testing.T) {
+	hub := serve(t, nil, "--hub", listenAddress(t), "--no-browser")
+	serve(t, nil, "--join", hub.invite("w"), "--max-lanes", "3")
+	operator := hub.lane("shop")
+	awaitHealth(operator, "up", "w")
+	join := func(name string) *rig.Caller {
+		return rig.NewProgram(t, "CDP_NODE_JOIN="+hub.invite(name, "--role", "client")).Lane("shop")
+	}
+	ada, bob := join("ada"), join("bob")
+	site := rig.Serve(t, rig.Routes{"/": ""})
+	if ada.Visit(site.URL).Text("targetId") == bob.Visit(site.URL).Text("targetId") {
+		t.Error("two clients share a lane")
+	}
+	ada.Eval(`document.cookie = "who=ada"`)
+	bob.Sees("document.cookie", "")
+	ada.Call("browser_lane", M{"action": "close"})
+	ada.Call("chrome_navigate", M{"lane": "second", "url": site.URL})
+	ada.Call("chrome_evaluate", M{"lane": "second", "expression": "document.cookie"}).Want("value", "who=ada")
+	operator.Visit(site.URL)
+	operator.Sees("document.cookie", "")
+	bob.Control(toolgw.ControlStatus, nil).Want("nodes.1.load", 3).Want("nodes.1.lanes.#.name", []string{"shop"})
+	rig.Parse(t, bob.Client.Control(t.Context(), toolgw.ControlInvite, M{"name": "eve"}).JSON).Failed("blocked")
+
+	// The calls of a lane that waits for room keep their order.
+	queued := make(chan rig.Reply, 5)
+	for i := range cap(queued) {
+		request := ada.Request("chrome_evaluate", M{"expression": fmt.Sprintf("(window.order ??= []).push(%d)", i)})
+		inbox := ada.Client.Conn.NewInbox()
+		subscription, err := ada.Client.Conn.SubscribeSync(inbox)
+		rig.Check(t, err)
+		rig.Check(t, ada.Client.Conn.PublishRequest("cdp.tools.chrome_evaluate", inbox, request.Args))
+		go func() { reply, _ := subscription.NextMsg(rig.Patience); queued <- rig.Parse(t, reply.Data) }()
+	}
+	operator.Call("browser_lane", M{"action": "close"})
+	for range cap(queued) {
+		(<-queued).Want("error", nil)
+	}
+	ada.Call("chrome_evaluate", M{"lane": "default", "expression": "order"}).Want("value", []int{0, 1, 2, 3, 4})
+
+	bob.Call("browser_lane", M{"action": "close"})
+	hub.Run("drain", "w")
+	awaitHealth(operator, "draining", "w")
+	bob.Fails("busy", "chrome_evaluate", M{"expression": "1"})
+	ada.Call("chrome_evaluate", M{"lane": "second", "expression": "1"})
+	hub.Run("drain", "w", "--undo")
+	bob.Sees("1", 1)
+}
