@@ -223,6 +223,9 @@ func (c *Call) finish(began time.Time, result Result) {
 }
 
 func (c *Call) journal(eventType string, entry *events.Call) {
+	if c.tool != nil && c.tool.Internal {
+		return
+	}
 	if c.turn == nil && events.IsToken(c.Turn) {
 		entry.Within = c.Turn
 	}

@@ -16,10 +16,19 @@ var Tools = sync.OnceValue(func() []*Tool {
 		emulateTools(), routeTools())
 })
 
+// toolsByName also has the internal tools.
+var toolsByName = sync.OnceValue(func() map[string]*Tool {
+	byName := map[string]*Tool{}
+	for _, tool := range slices.Concat(Tools(), tunnelTools()) {
+		byName[tool.Name] = tool
+	}
+	return byName
+})
+
 // Lookup returns a tool of the catalog, or an error that says what there is.
 func Lookup(name string) (*Tool, error) {
-	if i := slices.IndexFunc(Tools(), func(t *Tool) bool { return t.Name == name }); i >= 0 {
-		return Tools()[i], nil
+	if tool := toolsByName()[name]; tool != nil {
+		return tool, nil
 	}
 	var names []string
 	for _, tool := range Tools() {

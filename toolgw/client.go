@@ -52,7 +52,7 @@ func (c *Client) Call(ctx context.Context, request Request) Result {
 		}
 		defer func() { _ = output.Unsubscribe() }()
 	}
-	result := c.request(ctx, callLimit, request.message())
+	result := c.request(ctx, max(callLimit, request.Timeout), request.message())
 	// A call with a key is meant to be asked for again, and so runs to its end.
 	if ctx.Err() != nil && request.IdempotencyKey == "" && c.Conn.Publish(cancelPrefix+request.ID, nil) == nil {
 		_ = c.Conn.FlushTimeout(time.Second) // The process may be about to exit.

@@ -92,7 +92,7 @@ func (g *Gateway) Control(ctx context.Context, name string, args []byte) Result 
 
 // ErrNoControl refuses a control request that this node does not have.
 func ErrNoControl(name string) error {
-	if !IsTabControl(name) {
+	if name == ControlInvite || name == ControlRevoke || name == ControlDrain {
 		return fault.New(fault.NotFound, "this node is not the hub of a farm").Next("start the hub with cdp-node serve --hub ADDRESS")
 	}
 	return fault.New(fault.NotFound, "there is no control request %.100q", name).Next("see docs/calling.md")

@@ -44,6 +44,7 @@ type Config struct {
 // their arrival, which is the order that a lane keeps; each then runs apart.
 type Gateway struct {
 	Config
+	tunnels sync.Map // Each open *browser.Tunnel, by its call's id.
 	farm    Backend
 	service micro.Service
 	cancels *nats.Subscription

@@ -31,7 +31,7 @@ func (c *Call) measure(began time.Time, outcome string) {
 func (g *Gateway) metricsText(ctx context.Context) string {
 	metrics.ExposeMetadata(true)
 	_ = g.Log.Sync(ctx)
-	status := g.status(ctx)
+	status := g.Status(ctx)
 	now := metrics.NewSet()
 	gauge := func(name string, value uint64) { now.NewGauge("cdp_node_"+name, nil).Set(float64(value)) }
 	for _, kind := range events.Kinds() {

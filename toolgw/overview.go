@@ -24,6 +24,20 @@ type Overview struct {
 	Lanes    []LaneView     `json:"lanes"`
 	Targets  []TargetView   `json:"targets"`
 	Settings SettingsView   `json:"settings"`
+
+	// In a farm, the lanes and targets are those of all its nodes.
+	Nodes  []NodeView `json:"nodes,omitempty"`
+	Routes bool       `json:"routes,omitempty"` // This node has no browser to control.
+	Guest  bool       `json:"guest,omitempty"`  // It is a client's, which may change no settings.
+}
+
+// NodeView is a worker of a farm.
+type NodeView struct {
+	Name     string   `json:"name"`
+	Health   string   `json:"health"`
+	Load     int      `json:"load"`
+	MaxLanes int      `json:"maxLanes"`
+	Labels   []string `json:"labels,omitempty"`
 }
 
 // LaneView is a lane, without what changes as time passes.
@@ -34,6 +48,7 @@ type LaneView struct {
 	Calls    int    `json:"calls"`
 	Running  string `json:"running,omitempty"`
 	Waiting  int    `json:"waiting,omitempty"`
+	Node     string `json:"node,omitempty"`
 }
 
 // TargetView is a target. Holder is the panel that has taken it over.
@@ -62,7 +77,7 @@ func (g *Gateway) overview(ctx context.Context) *Overview {
 	chrome := g.Lanes.Browser
 	view := &Overview{Name: g.Log.Node(), Version: g.Version, Browser: chrome.Status(), Lanes: []LaneView{}, Targets: []TargetView{}, Settings: viewSettings(g.Settings.Get())}
 	for _, l := range g.laneStatuses() {
-		view.Lanes = append(view.Lanes, LaneView{l.Name, l.Isolated, l.TargetID, l.Calls, l.Running, l.Waiting})
+		view.Lanes = append(view.Lanes, LaneView{l.Name, l.Isolated, l.TargetID, l.Calls, l.Running, l.Waiting, ""})
 	}
 	if view.Browser.Phase != browser.Connected {
 		return view // Looking must not start a Chrome.

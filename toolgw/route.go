@@ -29,12 +29,6 @@ const (
 	ControlDrain  = "drain"
 )
 
-// IsTabControl reports whether a control request is about one tab or one node's
-// browser. In a farm it goes to the node of its targetId, or the one that its node names.
-func IsTabControl(name string) bool {
-	return !slices.Contains([]string{ControlInvite, ControlRevoke, ControlDrain, ControlStop, ControlSettings, ControlConnect, ControlDisconnect}, name)
-}
-
 // Route is what a farm must know of a call, to find its node.
 type Route struct {
 	Lane, TargetID string

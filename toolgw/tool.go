@@ -27,6 +27,8 @@ type Tool struct {
 	Timeout time.Duration
 	// Observes lets the tool's calls skip the lane's queue.
 	Observes bool
+	// Internal tools serve a front. They are never listed or journaled.
+	Internal bool
 	// Available, if set, hides the tool from models while it reports false.
 	Available func(*settings.Settings) bool
 

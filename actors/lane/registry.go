@@ -216,16 +216,20 @@ func (r *Registry) Owner(targetID string) string {
 	return ""
 }
 
-// Claim implements browser.Owners. A popup joins its opener's lane.
+// Claim implements browser.Owners. A popup joins its opener's lane, and any tab in an isolated lane's context that lane.
 func (r *Registry) Claim(info target.Info) (target.Setup, bool) {
 	if l, _ := r.holder(info.ID); l != nil {
 		return l.Record().setup(info.ID), true
 	}
-	l, _ := r.holder(info.OpenerID)
+	l, opened := r.holder(info.OpenerID)
+	for _, other := range r.All() {
+		if record := other.Record(); l == nil && record.Isolated && record.ContextID != "" && record.ContextID == info.ContextID {
+			l, opened = other, Tab{Opened: true}
+		}
+	}
 	if l == nil || !info.IsPage() {
 		return target.Setup{}, false
 	}
-	opened := l.Record().Tabs[info.OpenerID]
 	// What a person opens from a tab that is theirs is theirs too.
 	tie := Tab{Opened: opened.Opened, Shown: opened.Shown}
 	l.actor.Tell(func(s *state) { s.change(func(r *Record) { r.Tabs[info.ID] = tie }) })

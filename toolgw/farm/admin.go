@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"slices"
-	"sync"
 
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
@@ -47,20 +46,20 @@ func (h *Hub) controlFor(ctx context.Context, tenant, name string, data []byte) 
 	case toolgw.ControlRelease:
 		args, _ := jsonx.Marshal(map[string]string{"action": "close", "lane": gjson.ParseBytes(data).Str})
 		return h.beginFor(ctx, tenant, toolgw.Request{Tool: "browser_lane", Args: args, ID: uuid.NewString()})()
-	}
-	// A request about a tab goes to the node that has it.
-	node := gjson.GetBytes(data, "node").Str
-	if targetID := gjson.GetBytes(data, "targetId").Str; targetID != "" {
-		if node, _ = h.table.nodeOf(targetID, ""); node == "" {
-			node = h.mirrors.nodeOf(ctx, targetID)
+	case toolgw.ControlWatch, toolgw.ControlUnwatch:
+		return h.watch(ctx, tenant, name, data)
+	case toolgw.ControlRecord, toolgw.ControlTake, toolgw.ControlInput, toolgw.ControlHandBack, toolgw.ControlBody:
+		if node, _ := h.table.nodeOf(gjson.GetBytes(data, "targetId").Str, ""); h.roster.All()[node].Role == roster.Worker {
+			return h.table.peer(node).control(ctx, name, data)
 		}
+		return h.Local.Control(ctx, name, data)
+	case toolgw.ControlHealth:
+		return h.beginFor(ctx, tenant, toolgw.Request{Tool: "browser_status", ID: uuid.NewString()})()
 	}
-	switch {
-	case tenant != "" && !toolgw.IsTabControl(name):
-		return toolgw.Failure(fault.New(fault.Blocked, "%s is for the hub's own operator", name).Next("do it on the hub"))
-	case toolgw.IsTabControl(name) && h.roster.All()[node].Role == roster.Worker:
-		return h.table.peer(node).control(ctx, name, data)
-	case name == toolgw.ControlInvite || name == toolgw.ControlRevoke || name == toolgw.ControlDrain:
+	if tenant != "" {
+		return toolgw.Failure(fault.New(fault.Blocked, "%.100s is for the hub's own operator", name).Next("do it on the hub"))
+	}
+	if name == toolgw.ControlInvite || name == toolgw.ControlRevoke || name == toolgw.ControlDrain {
 		var args MemberArgs
 		_ = jsonx.Unmarshal(data, &args)
 		return answer(h.changeMember(name, args))
@@ -132,17 +131,10 @@ func (h *Hub) status(ctx context.Context, tenant string) toolgw.Status {
 func (h *Hub) sync(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, lostAfter/2)
 	defer cancel()
-	var all sync.WaitGroup
-	for _, node := range h.table.statuses() {
-		if node.Name != h.Name && (node.Health == Up || node.Health == Draining) {
-			all.Go(func() {
-				var status toolgw.Status
-				p := h.table.peer(node.Name)
-				if p.control(ctx, toolgw.ControlSync, nil); p.control(ctx, toolgw.ControlStatus, nil).Decode(&status) == nil && len(status.Nodes) > 0 {
-					h.Local.Log.AwaitMirror(ctx, node.Name, status.Nodes[0].Store.LastSeq)
-				}
-			})
+	h.eachWorker(func(_ int, p *peer) {
+		var status toolgw.Status
+		if p.control(ctx, toolgw.ControlSync, nil); p.control(ctx, toolgw.ControlStatus, nil).Decode(&status) == nil && len(status.Nodes) > 0 {
+			h.Local.Log.AwaitMirror(ctx, p.name, status.Nodes[0].Store.LastSeq)
 		}
-	}
-	all.Wait()
+	}, h.table.statuses())
 }

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -140,10 +141,15 @@ func useFarm(t *testing.T, address string, trouble func()) {
 	if output := rig.Finish(script); output.Stdout != "Farm\n" || output.Code != 3 {
 		t.Errorf("the script gave %+v", output)
 	}
+	watchAndTakeOver(t, c, tab)
 	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
 	defer cancel()
 	c.Client.Call(ctx, c.Request("chrome_evaluate", M{"expression": "for (;;);", "timeoutMs": 500_000}))
 	c.Sees("1 + 1", 2)
+
+	c.Call("chrome_emulate", M{"timezone": "Asia/Tokyo"})
+	c.Sees("new Date(0).getHours()", 9)
+	driveWithPlaywright(t, c, client, site.URL)
 
 	for _, reader := range []*rig.Program{hub.Program, client} {
 		rig.Eventually(t, "the worker's events can be read", func() bool {
@@ -198,4 +204,43 @@ func TestClientsKeepApartAndAFullFarmSaysBusy(t *testing.T) {
 	ada.Call("chrome_evaluate", M{"lane": "second", "expression": "1"})
 	hub.Run("drain", "w", "--undo")
 	bob.Sees("1", 1)
+}
+
+// watchAndTakeOver does what the panel does.
+func watchAndTakeOver(t *testing.T, c *rig.Caller, tab string) {
+	c.Eval(`document.body.innerHTML = "<input id=i>"; i.focus()`)
+	pictures, err := c.Client.Conn.SubscribeSync(toolgw.LiveSubject("*", "view"))
+	rig.Check(t, err)
+	watch := toolgw.WatchArgs{Panel: "p", View: "view", Live: tab}
+	c.Control(toolgw.ControlWatch, watch).Want("nodes.#.name", []string{"w1", "w2", "w3"}).Want("targets.#.lane", []string{"work"}).Want("lanes.#.node", []string{"w3"})
+	_, err = pictures.NextMsg(rig.Patience)
+	rig.Check(t, err)
+	c.Control(toolgw.ControlTake, toolgw.TabArgs{Panel: "p", TargetID: tab})
+	c.Control(toolgw.ControlInput, M{"panel": "p", "targetId": tab, "gestures": []M{{"type": "text", "text": "by hand"}}})
+	c.Control(toolgw.ControlHandBack, toolgw.TabArgs{Panel: "p", TargetID: tab})
+	c.Control(toolgw.ControlUnwatch, watch)
+	c.Sees("i.value.length", len("by hand"))
+}
+
+func driveWithPlaywright(t *testing.T, c *rig.Caller, gateway *rig.Program, site string) {
+	drive := func(lane, token string) rig.Output {
+		url := strings.Replace(gateway.Address().HTTP, "http", "ws", 1) + "/v1/lanes/" + lane + "/cdp?token=" + token
+		return rig.Finish(exec.CommandContext(t.Context(), "node", rig.NPM("playwright-lane.mjs"), url, site))
+	}
+	c.Eval(`document.cookie = "of=work"`)
+	c.Call("browser_lane", M{"action": "open", "lane": "pw", "isolated": true, "labels": []string{"gpu"}})
+	for says, output := range map[string]rig.Output{"401": drive("pw", "wrong"), "no isolated lane": drive("work", gateway.Address().Token)} {
+		if !strings.Contains(output.Stderr, says) {
+			t.Errorf("want %q, got %+v", says, output)
+		}
+	}
+	output := drive("pw", gateway.Address().Token)
+	if output.Code != 0 {
+		t.Fatalf("Playwright gave %+v", output)
+	}
+	rig.Parse(t, []byte(output.Stdout)).Want("before", []string{"about:blank"}).Want("cookies", []string{"of=playwright"}).Want("logged", "clicked 42").
+		Want("targets", []string{site + "/", site + "/?second"}).Want("large", 9_000_000)
+	c.Call("chrome_evaluate", M{"lane": "pw", "expression": "[document.cookie, document.querySelector('input').value]"}).Want("value", []string{"of=playwright", "Grace"})
+	c.Call("chrome_list_targets", M{"lane": "pw"}).Want(`targets.#(lane=="pw")#|#`, 2)
+	c.Sees("document.cookie", "of=work")
 }

@@ -29,12 +29,12 @@ func New(client *toolgw.Client, token string) *API {
 	a.Public.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { Write(w, http.StatusOK, []byte(`{"ok":true}`)) })
 	a.Public.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if !a.HasToken(r) {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			Refuse(w, http.StatusUnauthorized, fault.New(fault.Unauthorized, "the token is missing or wrong").Next("send Authorization: Bearer with the token from node.json in the node's home"))
+			refuseStranger(w)
 			return
 		}
 		a.Private.ServeHTTP(w, r)
 	})
+	a.Public.HandleFunc("GET /v1/lanes/{lane}/cdp", a.tunnel)
 	a.Private.HandleFunc("POST /v1/tools/{name}", a.callTool)
 	a.Private.HandleFunc("GET /metrics", a.metrics)
 	a.Private.HandleFunc("GET /v1/tools", func(w http.ResponseWriter, r *http.Request) {
@@ -97,3 +97,8 @@ func Write(w http.ResponseWriter, status int, body []byte) {
 
 // Refuse answers with a failure.
 func Refuse(w http.ResponseWriter, status int, err error) { Write(w, status, toolgw.Failure(err).JSON) }
+
+func refuseStranger(w http.ResponseWriter) {
+	w.Header().Set("WWW-Authenticate", "Bearer")
+	Refuse(w, http.StatusUnauthorized, fault.New(fault.Unauthorized, "the token is missing or wrong").Next("send Authorization: Bearer with the token from node.json in the node's home"))
+}
