@@ -36,7 +36,8 @@ type heldEvent struct {
 // appendMapped is append for an event whose data may change once a map is loaded.
 func (s *state) appendMapped(event events.Event, patience time.Duration, remap func(*mapping) any) {
 	m := &mapping{state: s, patience: patience}
-	if event.Data = remap(m); !m.pending() && len(s.held.queue) == 0 {
+	// A veiled event keeps no place to map, and a later remap would bring its text back.
+	if event.Data = remap(m); s.veiled() || !m.pending() && len(s.held.queue) == 0 {
 		s.append(event)
 		return
 	}

@@ -10,7 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/toolgw"
 )
 
 func TestMain(m *testing.M) { testrig.Main(m) }
@@ -150,6 +152,17 @@ func TestAStalledMapHoldsNothingUp(t *testing.T) {
 	close(answer)
 	c.Call("chrome_console", nil).Want("entries.#.level", []string{"log", "error", "log", "log"}).Want("entries.3.text", "c")
 	testrig.Eventually(t, "a read has the map", func() bool { return c.Call("chrome_console", nil).Text("entries.1.url") == site.URL+"/src/main.ts" })
+}
+
+func TestEventsThatWaitForAMapAreVeiledToo(t *testing.T) {
+	_, script, _ := bundle(t, "--sourcemap", "--footer:js=onkeydown = e => { console.error('key', e.key); console.log('key', e.key) }")
+	c := testrig.NewLane(t)
+	held := toolgw.TabArgs{Panel: "p", Gestures: []target.Gesture{{Type: "key", Key: "x"}}, TargetID: c.Visit(shop(t, script, testrig.Hang).URL).Text("targetId")}
+	c.Control(toolgw.ControlTake, held)
+	c.Control(toolgw.ControlInput, held)
+	c.Control(toolgw.ControlHandBack, held)
+	const withheld = "[not recorded: a person held the tab]"
+	c.Call("chrome_console", nil).Want("entries.#.text", []string{withheld, withheld})
 }
 
 func TestUnusableMapsAreNamed(t *testing.T) {

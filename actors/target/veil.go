@@ -15,11 +15,15 @@ const (
 	withheld   = "[not recorded: a person held the tab]"
 )
 
+func (s *state) veiled() bool {
+	return s.tab.Status().Hold != nil || !s.veiledUntil.IsZero() && time.Now().Before(s.veiledUntil)
+}
+
 // veil returns an event's data without the text that the page chose, while a
 // person holds the tab. No list of secrets could do that: a page may report
 // each key by itself, in any encoding.
 func (s *state) veil(data any) any {
-	veiled := s.tab.Status().Hold != nil || !s.veiledUntil.IsZero() && time.Now().Before(s.veiledUntil)
+	veiled := s.veiled()
 	if r, ok := data.(*events.Request); ok {
 		// A request keeps its veil to its end.
 		if s.veiledRequests[r.RequestID] || veiled {
