@@ -41,17 +41,28 @@ function describe(el) {
   const field = /** @type {any} */ (el);
   // What a field holds is the user's input, and is no part of its description.
   const pressable = el.matches("a[href],button,summary,[role=button],[role=link],[role=tab],[role=menuitem]");
+  // biome-ignore lint/performance/useDomNodeTextContent: A name is the text that shows.
   const text = pressable ? fold(field.innerText) : "";
   const caption = [...(field.labels?.[0]?.childNodes ?? [])].filter((node) => !node.contains(el)).map((node) => node.textContent);
   const label = fold(el.getAttribute("aria-label") || caption.join("") || text || el.getAttribute("placeholder") || el.getAttribute("name")).slice(0, 80);
 
   // Text is the accessible name only where nothing else adds to it, and is known to be unique only in a page of one piece.
   const named =
-    text && text === label && text === fold(el.textContent) && !marked(el) && window === top && !frames.length && el.getRootNode() === document &&
-    !el.matches("[aria-labelledby]") && !el.querySelector("[alt],[aria-label],[aria-hidden],[title],title") &&
-    [...document.querySelectorAll(CONTROLS)].every((/** @type {any} */ other) =>
-      other.contains(el) || el.contains(other) ||
-      [other.textContent, other.ariaLabel, other.title, other.value, other.placeholder].every((said) => typeof said !== "string" || fold(said) !== text));
+    text &&
+    text === label &&
+    text === fold(el.textContent) &&
+    !marked(el) &&
+    window === top &&
+    !frames.length &&
+    el.getRootNode() === document &&
+    !el.matches("[aria-labelledby]") &&
+    !el.querySelector("[alt],[aria-label],[aria-hidden],[title],title") &&
+    [...document.querySelectorAll(CONTROLS)].every(
+      (/** @type {any} */ other) =>
+        other.contains(el) ||
+        el.contains(other) ||
+        [other.textContent, other.ariaLabel, other.title, other.value, other.placeholder].every((said) => typeof said !== "string" || fold(said) !== text),
+    );
   if (named) return { name: text, label };
   const selector = path(el);
   return this.find(selector) === el ? { selector, label } : { label };

@@ -7,8 +7,8 @@
 // biome-ignore lint/correctness/noUnusedVariables: Chrome calls it.
 function confineSockets(hosts) {
   const scope = /** @type {any} */ (globalThis);
-  const { URL, DOMException, Reflect } = scope;
-  const { apply, construct } = Reflect;
+  const { URL, DOMException } = scope;
+  const { apply, construct } = scope.Reflect;
   const { endsWith } = String.prototype;
   const [hostname, href] = ["hostname", "href"].map((name) => Object.getOwnPropertyDescriptor(URL.prototype, name)?.get);
   const rules = hosts.map((host) => ({ exact: host.includes(":") ? `[${host}]` : host, suffix: host.startsWith("*") && host.slice(1) }));

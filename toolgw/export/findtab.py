@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-tool: Callable[..., dict[str, Any]]
+tool: Callable[..., dict[str, Any]] = globals()["tool"]  # The harness puts it in scope.
 
 
 # The script's part begins here.

@@ -1,14 +1,22 @@
-import { createApp } from 'vue/dist/vue.esm-bundler.js';
-import ElementPlus from 'element-plus';
-import 'element-plus/dist/index.css';
-import { click } from './lib/wait.js';
+import ElementPlus from "element-plus";
+import { createApp } from "vue/dist/vue.esm-bundler.js";
+import "element-plus/dist/index.css";
+import { click } from "./lib/wait.js";
 
-const three = ['One', 'Two', 'Three'];
+const three = ["One", "Two", "Three"];
 
 createApp({
   data: () => ({
-    three, text: 'Ada', count: 2, pick: 'One', picks: ['Two'], on: true, day: null, open: false,
-    rows: three.map((label, key) => ({ label, key })), tree: [{ label: 'Top', children: three.map(label => ({ label })) }],
+    three,
+    text: "Ada",
+    count: 2,
+    pick: "One",
+    picks: ["Two"],
+    on: true,
+    day: null,
+    open: false,
+    rows: three.map((label, key) => ({ label, key })),
+    tree: [{ label: "Top", children: three.map((label) => ({ label })) }],
   }),
   template: `
     <el-menu mode="horizontal" :ellipsis="false"><el-menu-item v-for="x in three" :index="x">{{ x }}</el-menu-item>
@@ -36,6 +44,8 @@ createApp({
     <el-tree :data="tree" show-checkbox default-expand-all /><el-transfer :data="rows" filterable />
     <el-button id="open" @click="open = true">Open</el-button>
     <el-dialog v-model="open" title="Sure?"><el-button>Yes</el-button></el-dialog>`,
-}).use(ElementPlus).mount('#root');
+})
+  .use(ElementPlus)
+  .mount("#root");
 
-window.stages = [click('.el-select__wrapper', '.el-select-dropdown__item'), click('#open', '.el-dialog')];
+window.stages = [click(".el-select__wrapper", ".el-select-dropdown__item"), click("#open", ".el-dialog")];
