@@ -56,6 +56,21 @@ func (l *Log) NodeOf(ctx context.Context, targetID string) string {
 	return ""
 }
 
+// NodeOfLane names the node, this one or a mirrored one, that last had a lane of this name.
+func (l *Log) NodeOfLane(ctx context.Context, lane string) string {
+	feed, err := events.Follow(ctx, l.js.Conn(), events.Options{Filter: events.Filter{Lane: lane, Kinds: []events.Kind{events.KindLane}}, NoFollow: true})
+	if err != nil {
+		return ""
+	}
+	var last events.Event
+	for entry, err := range feed.All(ctx) {
+		if err == nil && entry.Time.After(last.Time) {
+			last = entry.Event
+		}
+	}
+	return last.Node
+}
+
 // mirrorView is a view with no hot tail.
 func (l *Log) mirrorView(ctx context.Context, node, targetID string, kind events.Kind) (*view, error) {
 	v := &view{log: l, stream: mirrorName(node), subject: events.Subject(node, targetID, kind), open: map[string]uint64{}}

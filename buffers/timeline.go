@@ -39,6 +39,8 @@ type Timeline struct {
 // TimelineQuery asks for a lane's steps. The lane may have closed.
 type TimelineQuery struct {
 	Lane string
+	// MirrorOf, if set, reads the mirror of that node.
+	MirrorOf string
 	// Cursor starts the read after that event. Nil asks for the newest steps.
 	Cursor *uint64
 	Limit  int
@@ -97,7 +99,7 @@ func (r *timelineReading) findTabs(ctx context.Context) error {
 
 // each visits the lane's events in (after, NextCursor].
 func (r *timelineReading) each(ctx context.Context, filter events.Filter, after uint64, visit func(*events.Event)) error {
-	filter.Lane, filter.Node = r.Lane, r.log.node
+	filter.Lane, filter.Node = r.Lane, cmp.Or(r.MirrorOf, r.log.node)
 	feed, err := events.Follow(ctx, r.log.js.Conn(), events.Options{Filter: filter, After: events.Cursor{{Seq: after}}, NoFollow: true})
 	if err != nil {
 		return err
@@ -117,7 +119,7 @@ func (r *timelineReading) calls(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	store := stores[0]
+	store := stores[max(0, slices.IndexFunc(stores, func(s events.Store) bool { return s.Node == r.MirrorOf }))]
 	for window := uint64(64 * r.Limit); ; window *= 8 {
 		r.after = *cmp.Or(r.Cursor, new(store.LastSeq-min(window, store.LastSeq)))
 		r.Timeline, r.byID = Timeline{NextCursor: store.LastSeq}, map[string]*Step{}

@@ -106,6 +106,7 @@ test)
 	[ -d /usr/share/developers-reference ] && [ -d /usr/share/doc/debian/FAQ ] ||
 		system "two of Debian's HTML manuals, as test pages" debian-faq developers-reference
 	have git || system Git git
+	have ip || system "iproute2, for the tests of a farm across networks" iproute2
 	have ps || system ps procps
 	packages internal/testrig/npm
 	dsh_host

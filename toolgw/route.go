@@ -38,6 +38,7 @@ type Route struct {
 	Selects        bool // It makes TargetID the lane's tab.
 	Closes, Lists  bool // The lane; all lanes.
 	ReadsLog       bool // A copy of the log can answer it.
+	ReadsLane      bool // It needs no tab for that, and the lane may have closed.
 }
 
 // RouteOf checks a call as the gateway would, and says where it belongs.
@@ -57,6 +58,8 @@ func RouteOf(s *settings.Settings, request Request) (Route, error) {
 		route.Opens, route.Closes, route.Lists = args.Action == "open", args.Action == "close", args.Action == "list"
 	case *consoleArgs, *networkArgs:
 		route.ReadsLog = true
+	case *timelineArgs:
+		route.ReadsLog, route.ReadsLane = true, true
 	}
 	return route, nil
 }

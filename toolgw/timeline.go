@@ -68,7 +68,7 @@ func readTimeline(ctx context.Context, c *Call, args *timelineArgs) (*timelineRe
 		}
 	}
 	found, err := c.gateway.Log.Timeline(ctx, buffers.TimelineQuery{
-		Lane: c.place.Lane, Cursor: args.Cursor, Limit: min(max(*cmp.Or(args.Limit, new(defaultSteps)), 1), maxLimit),
+		Lane: c.place.Lane, MirrorOf: c.mirrorOf, Cursor: args.Cursor, Limit: min(max(*cmp.Or(args.Limit, new(defaultSteps)), 1), maxLimit),
 		Shows: func(tool string) bool { return tool != timelineName },
 		Acts:  func(tool string) bool { return tool != "chrome_snapshot" },
 	})
@@ -85,6 +85,9 @@ func readTimeline(ctx context.Context, c *Call, args *timelineArgs) (*timelineRe
 	}
 	if len(found.Steps) == 0 && *cmp.Or(args.Cursor, new(uint64(0))) == 0 {
 		result.Warning = fmt.Sprintf("no call is recorded for the lane %.200q", c.place.Lane)
+	}
+	if c.mirrorOf != "" && result.Warning == "" {
+		result.Warning = "this is the hub's copy, as far as it had come"
 	}
 	if c.ForModel {
 		result.fit(args.Cursor == nil)

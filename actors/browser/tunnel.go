@@ -29,7 +29,7 @@ var (
 	onBrowser = []string{
 		"Browser.getVersion", "Browser.getWindowForTarget", "Browser.getWindowBounds", "Browser.setWindowBounds", "SystemInfo.getInfo", "IO.read", "IO.close",
 		"Target.setAutoAttach", "Target.setDiscoverTargets", "Target.getTargets", "Target.getTargetInfo", "Target.getBrowserContexts",
-		"Target.attachToTarget", "Target.detachFromTarget", "Target.closeTarget", "Target.activateTarget",
+		"Target.attachToTarget", "Target.attachToBrowserTarget", "Target.detachFromTarget", "Target.closeTarget", "Target.activateTarget",
 	}
 )
 
@@ -42,7 +42,7 @@ type Tunnel struct {
 	wake      chan struct{}
 
 	mu       sync.Mutex
-	sessions map[string]bool
+	sessions map[string]string // The type of each one's target.
 	targets  map[string]bool
 	backlog  []byte // Messages, each followed by a line end.
 	ended    bool
@@ -58,7 +58,7 @@ func (b *Browser) OpenTunnel(ctx context.Context, contextID string) (*Tunnel, er
 	if err != nil {
 		return nil, err
 	}
-	t := &Tunnel{root: l.conn.Session(string(attached.SessionID)), contextID: contextID, lost: l.conn.Done(), wake: make(chan struct{}, 1), sessions: map[string]bool{}, targets: map[string]bool{}}
+	t := &Tunnel{root: l.conn.Session(string(attached.SessionID)), contextID: contextID, lost: l.conn.Done(), wake: make(chan struct{}, 1), sessions: map[string]string{}, targets: map[string]bool{}}
 	t.root.Handle(t.receive)
 	return t, nil
 }
@@ -68,7 +68,7 @@ func (t *Tunnel) Close() {
 	t.root.Sibling("").Send("Target.detachFromTarget", cdpconn.Args{"sessionId": t.root.ID})
 	t.mu.Lock()
 	sessions := t.sessions
-	t.sessions, t.ended = map[string]bool{}, true
+	t.sessions, t.ended = map[string]string{}, true
 	t.mu.Unlock()
 	for id := range sessions {
 		t.root.Sibling(id).End()
@@ -128,10 +128,20 @@ func (t *Tunnel) sees(info gjson.Result) bool {
 	return t.targets[info.Get("targetId").Str]
 }
 
-func (t *Tunnel) has(set *map[string]bool, id string) bool {
+func (t *Tunnel) hasTarget(id string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return (*set)[id]
+	return t.targets[id]
+}
+
+// sessionType is the type of a session's target, or empty if the session is not the tunnel's.
+func (t *Tunnel) sessionType(id string) string {
+	if id == "" {
+		return "browser"
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.sessions[id]
 }
 
 // receive runs on the connection's reader.
@@ -139,12 +149,12 @@ func (t *Tunnel) receive(event cdpconn.Event) {
 	if strings.HasPrefix(event.Method, "Target.") {
 		params := gjson.ParseBytes(event.Params)
 		info, session := params.Get("targetInfo"), t.root.Sibling(params.Get("sessionId").Str)
-		mine := info.Exists() && t.sees(info) || !info.Exists() && t.has(&t.targets, params.Get("targetId").Str)
+		mine := info.Exists() && t.sees(info) || !info.Exists() && t.hasTarget(params.Get("targetId").Str)
 		switch attached := event.Method == "Target.attachedToTarget"; {
 		case attached && mine:
 			session.Handle(t.receive)
 			t.mu.Lock()
-			t.sessions[session.ID] = true
+			t.sessions[session.ID] = info.Get("type").Str
 			t.mu.Unlock()
 		case attached: // Another context's, which must not be left waiting.
 			session.Send("Runtime.runIfWaitingForDebugger", nil)
@@ -199,11 +209,11 @@ func (t *Tunnel) confine(command tunnelMessage) (cdpconn.Session, map[string]any
 	if command.Session != "" {
 		to = t.root.Sibling(command.Session)
 	}
-	named := gjson.GetBytes(command.Params, "targetId").Str
-	switch browserWide := command.Session == "" || strings.HasPrefix(command.Method, "Target.") || strings.HasPrefix(command.Method, "Browser."); {
-	case command.Session != "" && !t.has(&t.sessions, command.Session):
+	named, on := gjson.GetBytes(command.Params, "targetId").Str, t.sessionType(command.Session)
+	switch browserWide := on == "browser" || strings.HasPrefix(command.Method, "Target.") || strings.HasPrefix(command.Method, "Browser."); {
+	case on == "":
 		return to, nil, errors.New("Session with given id not found.") //nolint:revive,staticcheck // Chrome's words, which clients match.
-	case named != "" && !t.has(&t.targets, named):
+	case named != "" && !t.hasTarget(named):
 		return to, nil, errors.New("No target with given id found") //nolint:staticcheck // Likewise.
 	case slices.Contains(inContext, command.Method):
 		params["browserContextId"] = t.contextID
@@ -219,6 +229,12 @@ func (t *Tunnel) filter(method string, result jsonx.Raw) jsonx.Raw {
 	case result == nil:
 	case method == "Target.getBrowserContexts":
 		result, _ = jsonx.Marshal(cdpconn.Args{"browserContextIds": []string{}, "defaultBrowserContextId": t.contextID})
+	case method == "Target.attachToBrowserTarget": // Chrome announces this one only to its own root.
+		session := t.root.Sibling(gjson.GetBytes(result, "sessionId").Str)
+		session.Handle(t.receive)
+		t.mu.Lock()
+		t.sessions[session.ID] = "browser"
+		t.mu.Unlock()
 	case method == "Target.createTarget":
 		t.mu.Lock()
 		t.targets[gjson.GetBytes(result, "targetId").Str] = true

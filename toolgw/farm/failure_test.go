@@ -103,6 +103,7 @@ func TestKillPartitionAndHubRestart(t *testing.T) {
 	lostInTime(t, at, <-cut)
 	(<-late).Failed("node_lost")
 	a.Call("chrome_console", M{"cursor": 0, "limit": 5}).Want("entries", before.Get("entries").Value()).Has("warning", "lost")
+	a.Call("chrome_timeline", nil).Want("events.0.tool", "chrome_navigate").Has("warning", "hub's copy")
 	a.Fails("node_lost", "chrome_click", M{"x": 1, "y": 1}).Has("hint", "data:text/html,first")
 	a.Call("chrome_navigate", M{"url": "data:text/html,reopened"}).Want("node", "w1").Want("lost.node", "w0").Want("lost.url", "data:text/html,first")
 

@@ -100,6 +100,7 @@ func useFarm(t *testing.T, address string, trouble func()) {
 		c.Call("browser_lane", M{"action": "close", "lane": fmt.Sprint("lane ", i)}).Want("lane", fmt.Sprint("lane ", i))
 	}
 
+	c.Call("chrome_timeline", M{"lane": "lane 7"}).Want(`events.#(tool=="chrome_evaluate")#|#`, 2)
 	c.Fails("not_found", "browser_lane", M{"action": "open", "labels": []string{"mars"}})
 	c.Call("browser_lane", M{"action": "open", "labels": []string{"gpu"}}).Want("node", "w3")
 	tab := c.Visit(site.URL).Want("title", "Farm").Want("node", "w3").Text("targetId")
@@ -112,6 +113,7 @@ func useFarm(t *testing.T, address string, trouble func()) {
 	c.Call("chrome_debug", M{"action": "resume"})
 	c.Call("chrome_console", M{"cursor": 0}).Want("entries.#.text", []string{"clicked 42"})
 	c.Call("chrome_network", M{"url": "app.js"}).Want("requests.0.status", 200)
+	c.Call("chrome_timeline", nil).Has(`events.#(tool=="chrome_navigate").followed`, site.URL)
 	c.Call("chrome_cdp", M{"method": "Browser.getVersion"}).Has("result.product", "Chrome")
 	c.Call("chrome_screenshot", nil).Has("data", "iVBOR")
 	c.Call("browser_status", nil).Want("ok", true)

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
+	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/roster"
@@ -139,6 +140,10 @@ func (h *Hub) route(ctx context.Context, tenant string, route toolgw.Route, requ
 	switch {
 	case route.Closes && ofLane == "":
 		return toolgw.Failure(fault.New(fault.NotFound, "there is no lane %q", route.Lane).Next("browser_lane list names them"))
+	case route.ReadsLane && ofLane == "": // Asking after a closed lane must not open it again, perhaps elsewhere.
+		h.sync(ctx)
+		request.Lane, request.Args = route.Lane, toolgw.WithoutLane(request.Args)
+		return h.mirrors.readLane(ctx, request)
 	case ofTab != "" && ofLane != "" && ofTab != ofLane && route.Selects:
 		return toolgw.Failure(fault.New(fault.Conflict, "that tab is on node %s, and the lane on %s", ofTab, ofLane).Next("give its targetId with each call, or select it in a new lane"))
 	case ofTab != "" && ofLane != "" && ofTab != ofLane:
@@ -183,8 +188,10 @@ func (h *Hub) callSeated(ctx context.Context, s *seat, route toolgw.Route, reque
 		return result
 	case route.Closes && s.worker.lost():
 		return answer(map[string]any{"lane": s.Lane, "closed": true, "hint": "its node is lost, and closes its tabs when it returns"}, nil)
-	case route.ReadsLog:
-		return h.mirrors.read(ctx, s.Node, cmp.Or(route.TargetID, s.TargetID), request, result)
+	case route.ReadsLane:
+		return h.Local.ReadMirror(ctx, s.Node, "", request)
+	case route.ReadsLog && events.IsToken(cmp.Or(route.TargetID, s.TargetID)):
+		return h.Local.ReadMirror(ctx, s.Node, cmp.Or(route.TargetID, s.TargetID), request)
 	}
 	return toolgw.Failure(fault.From(result.Decode(nil)).Next(
 		"check what it did; its tab was at %s. Wait for the node, or reopen the lane elsewhere, without its tabs and cookies, with chrome_navigate", cmp.Or(s.URL, "about:blank")))

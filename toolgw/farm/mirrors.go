@@ -46,10 +46,11 @@ func (m *mirrors) nodeOf(ctx context.Context, targetID string) string {
 	return m.server.Local.Log.NodeOf(ctx, targetID)
 }
 
-// read answers a read of a lost worker's log from its mirror, or else gives the failure.
-func (m *mirrors) read(ctx context.Context, node, targetID string, request toolgw.Request, failure toolgw.Result) toolgw.Result {
-	if !events.IsToken(targetID) {
-		return failure
+// readLane answers a read of a lane that no worker has now.
+func (m *mirrors) readLane(ctx context.Context, request toolgw.Request) toolgw.Result {
+	node := m.server.Local.Log.NodeOfLane(ctx, request.Lane)
+	if node == m.server.Name {
+		node = ""
 	}
-	return m.server.Local.ReadMirror(ctx, node, targetID, request)
+	return m.server.Local.ReadMirror(ctx, node, "", request)
 }
