@@ -27,7 +27,7 @@ func startReading(t *testing.T, cmd *exec.Cmd) (stdout, stderr *bufio.Scanner) {
 func TestTail(t *testing.T) {
 	const hostile = "\x1b]0;title\x07\u009b2J\u202e\rline\nnext"
 	p := rig.NewProgram(t)
-	p.Lane("a\x1b[31m").Eval(`console.error("\x1b]0;title\x07\u009b2J\u202e\rline\nnext")`)
+	p.Lane("a\u202e").Eval(`console.error("\x1b]0;title\x07\u009b2J\u202e\rline\nnext")`)
 	readable, lines := p.Run("tail", "--no-follow").Stdout, p.Run("tail", "--no-follow", "--json", "--kind", "console")
 	if strings.ContainsAny(readable+lines.Stdout, "\x1b\x07\u009b\u202e\r") || !strings.Contains(readable, "console error "+strconv.Quote(hostile)) {
 		t.Errorf("got %q\nand %q", readable, lines.Stdout)
