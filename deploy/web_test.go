@@ -18,6 +18,7 @@ func TestWebHost(t *testing.T) {
 	w.checkPhase("connected")
 	w.checkLanesOverlap()
 	w.checkCancel()
+	w.checkGUI()
 	w.checkReload()
 	w.checkGuard()
 }
@@ -91,7 +92,7 @@ func (w *web) checkReload() {
 	_, s := w.session(w.WorkDir, message{{"kept", "chrome_evaluate", Map{"expression": "kept", "lane": "errand"}}})
 	seen := s.finish()
 	seen.fields("kept").Want("value", 7)
-	seen.Want(`tools.#(function.name=="chrome_cdp")`, nil)
+	seen.Want(`tools.#(function.name=="chrome_cdp")`, nil).Has("tools.#.function.name", "browser_autopilot") // The GUI saved its key.
 	if w.Address().Pid != pid {
 		w.t.Error("the reload replaced the node")
 	}
