@@ -200,7 +200,8 @@ var scriptHints = []struct {
 	match *regexp.Regexp
 	hint  string
 }{
-	{regexp.MustCompile(`agent_helpers\.py", line \d+(, in <module>|\n)`), "agent_helpers.py in the agent workspace does not load, which fails every script; correct it"},
+	{regexp.MustCompile(`(?m)^cannot load .*\.env\r?$`), ".env in the agent workspace does not load, which fails every script; save it as UTF-8"},
+	{regexp.MustCompile(`(?m)^cannot load .*agent_helpers\.py\r?$|agent_helpers\.py", line \d+(, in <module>|\n)`), "agent_helpers.py in the agent workspace does not load, which fails every script; correct it, and save it as UTF-8"},
 	{regexp.MustCompile(`(?m)^NameError`), "there is no such name: variables end with each call, and the functions are js (not evaluate), goto_url, page_brief, ax_click, fill_field, tool and the others of the prompt"},
 	{regexp.MustCompile(`(?m)^(Syntax|Indentation|Tab)Error`), "the code is not valid Python, and none of it ran; JavaScript goes inside js(\"…\")"},
 	{regexp.MustCompile(`(?m)^ModuleNotFoundError`), "that package is not installed for the Python that browser_status names"},

@@ -134,6 +134,15 @@ func TestAgentHelpers(t *testing.T) {
 		"def goto_url(url): return _goto(url + '<title>replaced</title>')\r\ndef title(): return js('document.title')\r\n")
 	c := rig.NewLane(t)
 	wantPrinted(c, `new_tab("data:text/html,"); wait_for_load(); print(title(), os.environ["GREETING"], os.environ["HOME"] == "/elsewhere", "_goto" in globals())`, "replaced 你好 False False")
-	write("agent_helpers.py", "def broken(:\n")
-	c.Fails("exception", "browser_run", rig.Map{"code": "pass"}).Has("hint", "agent_helpers.py").Has("stderr", workspace)
+
+	write(".env", "V1=\"a # b\"  # checked\nexport V2 = c#d # e\nV3=\nV4='say \"hi\"'\rV5=it's\nV6= # none")
+	wantPrinted(c, `print([os.environ[f"V{n}"] for n in range(1, 7)])`, `['a # b', 'c#d', '', 'say "hi"', "it's", '']`)
+
+	const utf16, gbk = "\xff\xfea\x00=\x001\x00", "a='\xc4\xe3'"
+	for _, name := range []string{"agent_helpers.py", ".env"} {
+		for _, text := range []string{utf16, gbk, "a=(\x00"} {
+			write(name, text)
+			c.Fails("exception", "browser_run", rig.Map{"code": "pass"}).Has("hint", name, "UTF-8").Has("stderr", filepath.Join(workspace, name))
+		}
+	}
 }

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import io
 import json
 import linecache
 import math
 import os
+import re
 import sys
 import time
 import traceback
 import types
 import urllib.parse
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -20,6 +23,8 @@ from . import client, extras, helpers
 
 SCRIPT = "<script>"
 _PACKAGE = os.path.dirname(__file__)
+# NAME=value, with or without export, quotes and a comment behind a space.
+_ENV_LINE = re.compile(r"""(?m)^[ \t]*(?:export[ \t]+)?(?P<name>[^\s#=]+)[ \t]*=[ \t]*(?:(["'])(?P<quoted>.*?)\2|(?P<bare>.*?))[ \t]*(?:(?<=[ \t])#.*)?$""")
 
 
 def _functions(module: types.ModuleType) -> dict[str, Any]:
@@ -69,11 +74,21 @@ def _execute(code: str, scope: dict[str, Any]) -> None:
     exec(compile(code, SCRIPT, "exec", dont_inherit=True), scope)
 
 
+@contextlib.contextmanager
+def _loading(path: Path) -> Iterator[None]:
+    """Name the file, which an error about its encoding does not."""
+    try:
+        yield
+    except Exception:
+        print(f"cannot load {path}", file=sys.stderr)
+        raise
+
+
 def _load_env(path: Path) -> None:
-    for line in path.read_text(encoding="utf-8-sig").splitlines() if path.is_file() else ():
-        name, _, value = line.strip().removeprefix("export ").partition("=")
-        if value and not name.startswith("#"):
-            os.environ.setdefault(name.strip(), value.strip().strip("\"'"))
+    if path.is_file():
+        with _loading(path):
+            for line in _ENV_LINE.finditer(path.read_text(encoding="utf-8-sig")):
+                os.environ.setdefault(line["name"], line["quoted"] or line["bare"] or "")
 
 
 def _load_agent_helpers(path: Path) -> dict[str, Any]:
@@ -81,7 +96,8 @@ def _load_agent_helpers(path: Path) -> dict[str, Any]:
         return {}
     module = sys.modules["agent_helpers"] = types.ModuleType("agent_helpers")
     module.__file__ = str(path)
-    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    with _loading(path):
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     return {name: value for name, value in vars(module).items() if not name.startswith("_")}
 
 
