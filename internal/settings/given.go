@@ -157,8 +157,10 @@ func decode(data json.RawMessage, field reflect.Value, key, base string) error {
 			spelled, _ = json.Marshal(items)
 		}
 		if err = json.Unmarshal(spelled, field.Addr().Interface()); err != nil {
-			return fmt.Errorf("%q is not a %s", text, strings.TrimPrefix(field.Type().String(), "*"))
+			return errWrongForm(data, field.Type())
 		}
+	} else if mistyped {
+		return errWrongForm(data, field.Type())
 	}
 	switch value := field.Addr().Interface().(type) {
 	case *Path:
@@ -173,6 +175,17 @@ func decode(data json.RawMessage, field reflect.Value, key, base string) error {
 		}
 	}
 	return err
+}
+
+func errWrongForm(data json.RawMessage, want reflect.Type) error {
+	if want.Kind() == reflect.Pointer {
+		want = want.Elem()
+	}
+	forms := map[reflect.Kind]string{
+		reflect.Int: "a whole number, such as 7", reflect.Bool: "true or false", reflect.String: "text in double quotes",
+		reflect.Slice: `a list of texts, such as ["a", "b"]`, reflect.Map: `an object, such as {"raw": false}`, reflect.Int64: `a time with its unit, such as "24h"`,
+	}
+	return fmt.Errorf("%.100s is not %s", strings.Join(strings.Fields(string(data)), " "), forms[want.Kind()])
 }
 
 // Over returns g with the rest filled in from under.

@@ -135,7 +135,7 @@ var (
 )
 
 func (s *Settings) validate() error {
-	s.Mode, s.Host = strings.ToLower(s.Mode), strings.TrimSpace(s.Host)
+	s.Mode, s.Host = strings.ToLower(strings.TrimSpace(s.Mode)), strings.TrimSpace(s.Host)
 	endpoint, err := url.Parse(s.Endpoint())
 	secretsHaveHosts := true
 	for _, secret := range s.Secrets {

@@ -50,13 +50,14 @@ func TestFlagsThenVariablesThenFile(t *testing.T) {
 func TestFileAsPeopleSaveIt(t *testing.T) {
 	const clean = "{\n  \"mode\": \"system\",\n  \"groups\": {\"raw\": false}\n}\n"
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-	for _, file := range []string{clean, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), wide, `{"Mode": "System", "GROUPS": "Raw=False"}`} {
+	for _, file := range []string{clean, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), wide, `{"Mode": " System ", "GROUPS": "Raw=False"}`} {
 		if store, err := openWith(t, file, nil); err != nil || store.Get().Mode != System || store.Get().Groups.Callable("raw") {
 			t.Errorf("%q gave %+v (%v)", file, store.Get(), err)
 		}
 	}
 	for file, says := range map[string]string{
 		"{\n\"mode\": \"system\",\n}": "line 3", `[]`: "not a JSON object", `{"mdoe": 1}`: `"mdoe"`, `{"max-lanes": "many"}`: "max-lanes", `{"mode": "shared"}`: "dedicated or system",
+		`{"max-lanes": 7.5}`: "7.5 is not a whole number", `{"headless": "yes"}`: `"yes" is not true or false`, `{"lane-idle": 24}`: "a time with its unit",
 		`{"allow-host": ["https://a.example"]}`: "without scheme", `{"cdpUrl": "x", "cdp-url": "y"}`: "twice", `{"secrets": {"a": {"value": "v"}}}`: "hosts", `{"home": "/"}`: "home cannot",
 	} {
 		if _, err := openWith(t, file, nil); err == nil || !strings.Contains(err.Error(), says) {
