@@ -160,6 +160,9 @@ func (c *Conn) send(p *Pending, params any) {
 		Session string `json:"sessionId,omitempty"`
 		Params  any    `json:"params,omitempty"`
 	}{p.method, p.session, params})
+	if raw, isRaw := params.(jsonx.Raw); isRaw && err == nil {
+		err = checkParams(raw)
+	}
 	if err == nil {
 		err = c.enqueue(p, body)
 	}

@@ -142,7 +142,11 @@ func (d *Daemon) answer(r *request) (any, error) {
 	} else {
 		d.lane.Touch(nil) // A lane that a client drives by itself is not idle.
 	}
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(time.Duration(r.Timeout*float64(time.Second)), requestLimit))
+	limit := requestLimit
+	if r.Timeout > 0 && r.Timeout < limit.Seconds() {
+		limit = time.Duration(r.Timeout * float64(time.Second))
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	if calls {
 		d.followCurrent(ctx)
