@@ -13,7 +13,7 @@ import (
 // Tools is the whole catalog, in the order in which it is listed.
 var Tools = sync.OnceValue(func() []*Tool {
 	return slices.Concat(navigationTools(), interactionTools(), diagnosticsTools(), debugTools(), rawTools(), harnessTools(),
-		emulateTools(), routeTools())
+		emulateTools(), routeTools(), storageTools(), traceTools(), pdfTools(), webMCPTools())
 })
 
 // toolsByName also has the internal tools.

@@ -99,7 +99,7 @@ func (s *Schema) moveFiles(value any, file string, move func(string, bool) (stri
 	if file == "" && !s.hasFiles() {
 		return value, nil
 	}
-	switch file = cmp.Or(s.file, file); v := value.(type) {
+	switch file = cmp.Or(file, s.file); v := value.(type) {
 	case string:
 		if v != "" {
 			return move(v, file == "out")
@@ -110,8 +110,12 @@ func (s *Schema) moveFiles(value any, file string, move func(string, bool) (stri
 		}
 	case map[string]any:
 		for _, p := range s.Properties {
+			direction := ""
+			if p.readBy != "" && v["action"] == p.readBy {
+				direction = "in"
+			}
 			if member, given := v[p.Name]; given && err == nil {
-				v[p.Name], err = p.moveFiles(member, "", move)
+				v[p.Name], err = p.moveFiles(member, direction, move)
 			}
 		}
 	}

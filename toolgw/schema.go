@@ -24,6 +24,7 @@ import (
 //	range    its least and greatest value, such as 1..300
 //	private  the journal keeps only its length, unless record-inputs is set; "always" holds even then
 //	file     "in" for paths that the tool reads, "out" for one that it writes; a farm moves them
+//	readBy   the action for which an "out" path is one to read
 //	type     "any" or another type to announce in place of the field's own, which then checks itself
 type Schema struct {
 	Type        string     `json:"type,omitempty"`
@@ -36,7 +37,7 @@ type Schema struct {
 	bounds           *[2]float64
 	private, lenient bool
 	alwaysPrivate    bool
-	file             string
+	file, readBy     string
 }
 
 // Property is a named member of an object.
@@ -105,7 +106,7 @@ func (s *Schema) addField(field reflect.StructField) {
 	if announced, ok := field.Tag.Lookup("type"); ok {
 		member = &Schema{Type: strings.TrimPrefix(announced, "any"), lenient: true}
 	}
-	member.Description, member.file = field.Tag.Get("doc"), field.Tag.Get("file")
+	member.Description, member.file, member.readBy = field.Tag.Get("doc"), field.Tag.Get("file"), field.Tag.Get("readBy")
 	_, member.private = field.Tag.Lookup("private")
 	member.alwaysPrivate = field.Tag.Get("private") == "always"
 	if values := field.Tag.Get("enum"); values != "" {

@@ -47,7 +47,8 @@ type Record struct {
 	Emulation  emulation.Options `json:"emulation,omitzero"`
 	Routes     route.Rules       `json:"-"` // They hold secrets, and are stored sealed.
 	RoutesMade int               `json:"routesMade,omitempty"`
-	Origins    []string          `json:"origins,omitempty"` // Where chrome_storage has written.
+	// Sites are the origins that its tabs went to or whose storage it set, and the domains of the cookies that it set.
+	Sites []string `json:"sites,omitempty"`
 }
 
 // Tab is a lane's tie to one tab.
@@ -79,6 +80,8 @@ type state struct {
 	used     time.Time
 	closed   bool
 	outlines outlines
+
+	recordings []*target.Recording
 }
 
 func startLane(registry *Registry, record *Record) *Lane {

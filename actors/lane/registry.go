@@ -75,7 +75,7 @@ func Start(ctx context.Context, config Config) (*Registry, error) {
 		r.restoreRoutes(ctx, record)
 		r.lanes[record.Name], hadTabs = startLane(r, record), hadTabs || len(record.Tabs) > 0
 	}
-	r.Browser = browser.Start(browser.Config{Env: target.Env{Log: config.Log, Settings: config.Settings, NextRef: refs.next, Grants: &target.Grants{}}, Owners: r, Heartbeat: config.Heartbeat})
+	r.Browser = browser.Start(browser.Config{Env: target.Env{Log: config.Log, Settings: config.Settings, NextRef: refs.next, Grants: &target.Grants{}, Visited: r.visited}, Owners: r, Heartbeat: config.Heartbeat})
 	if hadTabs && !config.Settings.Get().Launches() {
 		r.Browser.Resume()
 	}

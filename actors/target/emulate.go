@@ -3,13 +3,13 @@ package target
 import (
 	"context"
 	"errors"
-	"net/url"
 	"strings"
 	"sync"
 
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/emulation"
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/webstate"
 )
 
 // maxUnconfirmed bounds the setup commands whose answers are kept for AwaitSetup.
@@ -116,11 +116,4 @@ func (s *state) revokeLocation() {
 }
 
 // Origin gives the origin of a web address, or "" for any other.
-func Origin(address string) string {
-	parts := strings.SplitN(address, "/", 4) // Chrome allows paths that Go does not.
-	parsed, err := url.Parse(strings.Join(parts[:min(3, len(parts))], "/"))
-	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return ""
-	}
-	return parsed.Scheme + "://" + strings.TrimSuffix(strings.ToLower(parsed.Host), map[string]string{"http": ":80", "https": ":443"}[parsed.Scheme])
-}
+func Origin(address string) string { return webstate.OriginOf(address) }

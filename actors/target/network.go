@@ -102,6 +102,9 @@ func (s *state) requestWillBeSent(from *session, event *networkEvent) {
 	}
 	if r.RequestHeaders = r.mask(event.Request.Headers); r == s.network.document {
 		s.permitLocation(event.Request.URL)
+		if visited := s.tab.env.Visited; visited != nil {
+			visited(s.setup.Lane, Origin(event.Request.URL))
+		}
 	}
 	s.publishRequest(r, events.TypeRequest)
 }

@@ -3,8 +3,6 @@ package target
 import (
 	"context"
 
-	cdptarget "github.com/mafredri/cdp/protocol/target"
-
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 )
@@ -24,12 +22,10 @@ type Picture struct {
 // stop is called. show runs on the connection's reader, and must not block.
 // Each cast has a session of its own, which no screenshot or raw command disturbs.
 func (t *Tab) Cast(ctx context.Context, show func(*Picture)) (stop func(), err error) {
-	root := t.main.Sibling("")
-	var attached cdptarget.AttachToTargetReply
-	if err := root.Call(ctx, "Target.attachToTarget", cdptarget.NewAttachToTargetArgs(cdptarget.ID(t.ID)).SetFlatten(true), &attached); err != nil {
+	own, stop, err := t.aside(ctx, t.ID)
+	if err != nil {
 		return nil, err
 	}
-	own := root.Sibling(string(attached.SessionID))
 	own.Handle(func(event cdpconn.Event) {
 		var frame struct {
 			Data     jsonx.Raw `json:"data"`
@@ -41,10 +37,6 @@ func (t *Tab) Cast(ctx context.Context, show func(*Picture)) (stop func(), err e
 			show(&Picture{frame.Data, frame.Metadata.DeviceWidth, frame.Metadata.DeviceHeight})
 		}
 	})
-	stop = func() {
-		root.Send("Target.detachFromTarget", cdptarget.NewDetachFromTargetArgs().SetSessionID(attached.SessionID))
-		own.End()
-	}
 	// Without sendLastFrame, the last frame of a burst may be dropped and the picture stay behind.
 	err = own.Call(ctx, "Page.startScreencast", cdpconn.Args{"format": "jpeg", "quality": 75, "maxWidth": maxPictureSide, "maxHeight": maxPictureSide, "sendLastFrame": true}, nil)
 	if err != nil {

@@ -41,6 +41,8 @@ type Env struct {
 	// NextRef gives a ref number that was never used.
 	NextRef func() int
 	Grants  *Grants
+	// Visited, if set, is told each origin that a lane's tab asks for its page. It must not block.
+	Visited func(lane, origin string)
 }
 
 // Info is what the browser knows of a target without attaching to it.

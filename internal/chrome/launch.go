@@ -30,7 +30,8 @@ type LaunchOptions struct {
 	Path     string // Empty finds one.
 	Profile  string
 	Headless bool
-	Port     int // Also listen on this loopback port, if not zero.
+	Port     int  // Also listen on this loopback port, if not zero.
+	WebMCP   bool // Let pages offer tools, which Chrome does not by default.
 	Args     []string
 }
 
@@ -95,6 +96,9 @@ func (o LaunchOptions) flags() []string {
 		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
 		// Otherwise a page's burst of history changes makes Chrome ignore the next navigation.
 		"--disable-ipc-flooding-protection",
+	}
+	if o.WebMCP {
+		flags = append(flags, "--enable-features=WebMCP")
 	}
 	if o.Headless {
 		flags = append(flags, "--headless")

@@ -40,6 +40,7 @@ const (
 	OutcomeUnknown  Code = "outcome_unknown"
 	Conflict        Code = "conflict"
 	Unauthorized    Code = "unauthorized"
+	Unsupported     Code = "unsupported"
 	Protocol        Code = "cdp_error"
 	Internal        Code = "internal"
 )

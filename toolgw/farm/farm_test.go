@@ -151,6 +151,7 @@ func useFarm(t *testing.T, address string, trouble func()) {
 
 	c.Call("chrome_emulate", M{"timezone": "Asia/Tokyo"})
 	c.Sees("new Date(0).getHours()", 9)
+	moveFiles(t, c, client.Home, site.URL)
 	driveWithPlaywright(t, c, client, site.URL)
 
 	for _, reader := range []*rig.Program{hub.Program, client} {

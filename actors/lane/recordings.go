@@ -1,0 +1,25 @@
+package lane
+
+import (
+	"slices"
+
+	"github.com/cdp-node/cdp-node/actors/target"
+)
+
+// Recordings lists the lane's traces, profiles and videos that have not been collected.
+func (l *Lane) Recordings() (all []*target.Recording) {
+	_ = l.actor.Ask(func(s *state) { all = slices.Clone(s.recordings) })
+	return all
+}
+
+// AddRecording keeps a recording until it is collected, whatever becomes of its tab.
+func (l *Lane) AddRecording(r *target.Recording) {
+	l.actor.Tell(func(s *state) { s.recordings = append(s.recordings, r) })
+}
+
+// RemoveRecording forgets a recording.
+func (l *Lane) RemoveRecording(r *target.Recording) {
+	l.actor.Tell(func(s *state) {
+		s.recordings = slices.DeleteFunc(s.recordings, func(other *target.Recording) bool { return other == r })
+	})
+}
