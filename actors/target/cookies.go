@@ -39,7 +39,8 @@ func forChrome(cookies ...webstate.Cookie) (converted []cookie) {
 // Cookies lists all the cookies of the tab's browser context.
 func (t *Tab) Cookies(ctx context.Context) (all []webstate.Cookie, err error) {
 	var reply struct{ Cookies []cookie }
-	err = t.call(ctx, t.main, inBrowser, "Storage.getCookies", nil, &reply)
+	// Even on a tab's session, the Storage domain means the profile's cookies.
+	err = t.call(ctx, t.main, inBrowser, "Network.getAllCookies", nil, &reply)
 	for _, c := range reply.Cookies {
 		if c.SameSite = cmp.Or(c.SameSite, "Lax"); c.Partition != nil {
 			c.PartitionKey, c.CrossSiteAncestor = c.Partition.Site, &c.Partition.CrossSiteAncestor
@@ -57,7 +58,7 @@ func (t *Tab) SetCookies(ctx context.Context, cookies []webstate.Cookie) error {
 	if len(cookies) == 0 {
 		return nil
 	}
-	err := t.call(ctx, t.main, inBrowser, "Storage.setCookies", cdpconn.Args{"cookies": forChrome(cookies...)}, nil)
+	err := t.call(ctx, t.main, inBrowser, "Network.setCookies", cdpconn.Args{"cookies": forChrome(cookies...)}, nil)
 	if _, refused := errors.AsType[*cdpconn.Error](err); refused {
 		return fault.New(fault.InvalidArgument, "Chrome refuses %s", t.refusedCookie(ctx, cookies)).
 			Next("a name and value may have 4096 bytes, and no semicolon or control character; __Secure-, __Host- and partitioned cookies must be secure")

@@ -3,10 +3,8 @@ package target
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -83,14 +81,14 @@ type Area struct {
 }
 
 // Open reads an origin's storage. It fails with fault.Rejected if Chrome gives that origin none.
-func (s *LocalStorage) Open(ctx context.Context, origin string) (*Area, error) {
+func (s *LocalStorage) Open(ctx context.Context, origin string) (_ *Area, err error) {
 	area := &Area{origin: origin}
 	// The tab's own process has the newest writes of its page, and is to see ours at once.
 	if Origin(s.tab.Status().URL) == origin {
 		area.call = func(ctx context.Context, method string, params, reply any) error {
 			return s.tab.call(ctx, s.tab.main, whilePaused, method, params, reply)
 		}
-		if err := area.read(ctx); !fault.Is(err, fault.Protocol, fault.Crashed) {
+		if area.Items, err = area.read(ctx); !fault.Is(err, fault.Protocol, fault.Crashed) {
 			return area, err
 		}
 	}
@@ -103,7 +101,7 @@ func (s *LocalStorage) Open(ctx context.Context, origin string) (*Area, error) {
 	if err := s.hidden.Call(ctx, "Page.navigate", cdpconn.Args{"url": origin + "/"}, nil); err != nil {
 		return nil, err
 	}
-	err := area.read(ctx)
+	area.Items, err = area.read(ctx)
 	if fault.Is(err, fault.Protocol) {
 		return nil, fault.New(fault.Rejected, "Chrome keeps no local storage for %s", origin).Next("the site may allow only https, or Chrome may block its port or its data")
 	}
@@ -115,14 +113,14 @@ func (a *Area) send(ctx context.Context, method string, args cdpconn.Args, reply
 	return a.call(ctx, "DOMStorage."+method, args, reply)
 }
 
-func (a *Area) read(ctx context.Context) error {
+func (a *Area) read(ctx context.Context) (items []webstate.Item, err error) {
 	var reply struct{ Entries [][2]jsonx.Raw }
-	err := a.send(ctx, "getDOMStorageItems", cdpconn.Args{}, &reply)
+	err = a.send(ctx, "getDOMStorageItems", cdpconn.Args{}, &reply)
 	for _, entry := range reply.Entries {
-		a.Items = append(a.Items, webstate.Item{Name: gjson.ParseBytes(entry[0]).Str, Value: entry[1]})
+		items = append(items, webstate.Item{Name: gjson.ParseBytes(entry[0]).Str, Value: entry[1]})
 	}
-	slices.SortFunc(a.Items, func(a, b webstate.Item) int { return cmp.Compare(a.Name, b.Name) })
-	return err
+	slices.SortFunc(items, func(a, b webstate.Item) int { return cmp.Compare(a.Name, b.Name) })
+	return items, err
 }
 
 // Write sets items in order, and removes those that have no value.
@@ -132,11 +130,20 @@ func (a *Area) Write(ctx context.Context, items []webstate.Item) error {
 		if item.Value == nil {
 			method, args = "removeDOMStorageItem", cdpconn.Args{"key": item.Name}
 		}
-		err := a.send(ctx, method, args, nil)
-		if refusal, refused := errors.AsType[*cdpconn.Error](err); refused && strings.Contains(strings.ToLower(refusal.Message), "quota") {
-			return fault.New(fault.TooLarge, "the local storage of %s has no room for %.100q", a.origin, item.Name).Next("clear some of it, or store less")
-		} else if err != nil {
+		if err := a.send(ctx, method, args, nil); err != nil {
 			return err
+		}
+	}
+	// Past the origin's quota, Chrome drops an item and reports success.
+	present, err := a.read(ctx)
+	if err != nil {
+		return err
+	}
+	got, want := webstate.Values(present), webstate.Values(items)
+	for _, item := range items {
+		if value, has := got[item.Name]; item.Value != nil && (!has || value != want[item.Name]) {
+			return fault.New(fault.TooLarge, "the local storage of %s did not keep %.100q: it is full, or the page changed it at once", a.origin, item.Name).
+				Next("clear some of it, or store less; or leave the site first")
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@
 package webstate
 
 import (
+	"encoding/json"
 	"net"
 	"net/url"
 	"slices"
@@ -49,6 +50,17 @@ type Item struct {
 	Name string `json:"name"`
 	// Value is a JSON string. Compressed values hold halves of surrogate pairs, which a Go string would lose.
 	Value jsonx.Raw `json:"value"`
+}
+
+// Values gives the items' text by name. Of two with one name, the later counts.
+func Values(items []Item) map[string]string {
+	values := map[string]string{}
+	for _, item := range items {
+		var text string
+		_ = json.Unmarshal(item.Value, &text)
+		values[item.Name] = text
+	}
+	return values
 }
 
 // Host is the cookie's domain as a host's name.

@@ -176,4 +176,9 @@ func TestAllowHostWinsOverRules(t *testing.T) {
 	if c.Sees(cross, "failed"); served.Load() != 0 {
 		t.Error("a request reached a host that is not allowed")
 	}
+
+	c.Fails("blocked", "chrome_storage", M{"action": "list", "url": site.Cross})
+	c.Fails("rejected", "chrome_storage", M{"action": "set", "cookies": []M{{"name": "a", "domain": "localhost"}}}).Has("error", "allow-host")
+	c.Call("chrome_cdp", M{"method": "Storage.setCookies", "params": M{"cookies": []M{{"name": "in", "value": "1", "url": site.URL}, {"name": "out", "value": "1", "url": site.Cross}}}})
+	c.Call("chrome_storage", M{"action": "list", "all": true}).Want("cookies.#.name", []string{"in"})
 }

@@ -79,7 +79,7 @@ func TestStateMovesToAndFromPlaywright(t *testing.T) {
 	second := isolatedLane(t, n, "second", dir)
 	second.Call("chrome_storage", M{"action": "load", "path": theirs}).Want("cookies", 3).Want("skipped", nil)
 	again := second.Call("chrome_storage", M{"action": "save", "path": "again.json"}).Text("path")
-	readJSON(t, again).Want("origins", readJSON(t, theirs).Get("origins").Value()) // Both sort them by name.
+	readJSON(t, again).Want("cookies.#.value", []string{"planted-grace", "planted-eve", "planted-x"}).Want("origins.1", readJSON(t, saved).Get("origins.1").Value())
 	second.Visit(site.URL)
 	second.Sees("whoami()", signedIn("grace"))
 	c.Visit(site.URL)
@@ -131,7 +131,7 @@ func TestBadStateChangesNothing(t *testing.T) {
 	const cookie, item = `{"name": "old", "value": "1", "domain": "127.0.0.1", "expires": 1}`, `{"name": "b", "value": "1"}`
 	load(cookie, `planted`, "").Failed("invalid_argument").Has("error", "line 2")
 	load(`{"name": "semi", "value": "planted;", "domain": "127.0.0.1"}`, item, "").Failed("invalid_argument").Has("error", `"semi"`)
-	load(cookie, `{"name": "huge", "value": "`+strings.Repeat("x", 5<<20)+`"}`, "").Failed("too_large").Has("error", "huge")
+	load(cookie, `{"name": "huge", "value": "`+strings.Repeat("x", 6<<20)+`"}`, "").Failed("too_large").Has("error", "huge")
 	c.Fails("blocked", "chrome_storage", M{"action": "save", "path": filepath.Join(rig.Dir(t), "outside.json")})
 	c.Sees("[...await whoami(), localStorage.length]", append(signedIn("ada"), 2))
 

@@ -79,9 +79,7 @@ func TestTraceAgreesWithThePage(t *testing.T) {
 	c.Call("chrome_click", M{"name": "Go"})
 	c.Until(`seen.event?.some(e => e.name == "click")`)
 	c.Fails("blocked", "chrome_trace", M{"action": "stop", "path": filepath.Join(rig.Dir(t), "outside.json")})
-	began := time.Now()
 	result := c.Call("chrome_trace", M{"action": "stop", "path": "trace.json"}).Want("incomplete", nil).Lacks("planted")
-	t.Log(time.Since(began), result.Raw)
 	c.Fails("not_found", "chrome_trace", M{"action": "stop"})
 
 	summary := rig.Parse(t, []byte(result.Get("summary").Raw))
@@ -109,8 +107,7 @@ func TestTraceAgreesWithThePage(t *testing.T) {
 
 func TestProfileAndHeapSnapshot(t *testing.T) {
 	c := rig.NewLane(t)
-	site := slowSite(t, "")
-	c.Visit(site.URL + "/plain")
+	c.Visit(slowSite(t, "").URL + "/plain")
 	c.Call("chrome_trace", M{"action": "start", "kind": "cpu"})
 	c.Eval(`spin(150); class Leak { a = 1; b = 2 }; var leaks = Array.from({length: 20000}, () => new Leak); 0`)
 	c.Fails("dialog_open", "chrome_evaluate", M{"expression": "alert()"})

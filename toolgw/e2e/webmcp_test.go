@@ -60,5 +60,5 @@ func TestPowerToolsAreOptIn(t *testing.T) {
 	names := []string{"chrome_emulate", "chrome_route", "chrome_storage", "chrome_trace", "chrome_pdf", "chrome_webmcp"}
 	c.Control(toolgw.ControlCatalog, nil).Has("tools.#.name", "chrome_click").Lacks(names...)
 	c.Control(toolgw.ControlCatalog, M{"all": true}).Has("tools.#(unlisted==true)#.name", names...)
-	c.Call("browser_run", M{"code": `print(tool("chrome_pdf")["pages"])`}).Want("stdout", "1\n")
+	c.Call("browser_run", M{"code": `print(tool("chrome_pdf")["pages"])`}).Want("stdout", "1")
 }

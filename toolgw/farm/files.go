@@ -199,6 +199,7 @@ func (p *peer) forward(ctx context.Context, s *settings.Settings, c call, reques
 	return p.result(ctx, reply, func(remote string) (*os.File, error) {
 		if path := saveAs; path != "" {
 			saveAs = ""
+			_ = os.MkdirAll(filepath.Dir(path), 0o700) // If it fails, so does the next line.
 			return os.OpenFile(path, os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
 		}
 		// The peer may be of another system, with other separators.
