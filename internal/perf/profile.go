@@ -71,7 +71,7 @@ func (p *profile) add(nodes []profileNode, samples []int, deltas []float64) {
 	}
 	for i, delta := range deltas[:min(len(deltas), len(samples))] {
 		if last := len(p.samples) - 1; last >= 0 {
-			p.samples[last].us = delta
+			p.samples[last].us = max(0, delta) // Samples may come slightly out of order.
 			delta += p.samples[last].at
 		}
 		p.samples = append(p.samples, sample{node: samples[i], at: delta})
@@ -103,7 +103,7 @@ func (p *profile) busiest(from, to float64) (functions []Function) {
 		}
 	}
 	for node, us := range byNode {
-		if frame := p.owner(node); !slices.Contains([]string{"(idle)", "(program)", "(root)"}, frame.Function) {
+		if frame := p.owner(node); us > 0 && !slices.Contains([]string{"(idle)", "(program)", "(root)"}, frame.Function) {
 			byFrame[frame] += us
 		}
 	}

@@ -30,6 +30,7 @@ func Parse(file []byte) (state *State, skipped []string, err error) {
 	var read struct {
 		Cookies []struct {
 			Cookie
+			Name  *string `json:"name"`
 			Value *string `json:"value"`
 			URL   string  `json:"url"`
 		} `json:"cookies"`
@@ -43,10 +44,10 @@ func Parse(file []byte) (state *State, skipped []string, err error) {
 	}
 	state = &State{Origins: read.Origins}
 	for i, c := range read.Cookies {
-		if c.Value == nil {
-			return nil, nil, fmt.Errorf("cookies[%d] has no value", i)
+		if c.Name == nil || c.Value == nil {
+			return nil, nil, fmt.Errorf("cookies[%d] needs a name and a value", i)
 		}
-		c.Cookie.Value = *c.Value
+		c.Cookie.Name, c.Cookie.Value = *c.Name, *c.Value
 		if err := c.Complete(c.URL); err != nil {
 			return nil, nil, fmt.Errorf("cookies[%d]: %w", i, err)
 		}

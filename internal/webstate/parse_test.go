@@ -34,7 +34,7 @@ func TestParseNamesTheFaultAndNoValue(t *testing.T) {
 	with := func(old, new string) string { return strings.Replace(sample, old, new, 1) }
 	for named, file := range map[string]string{
 		"ends before": sample[:60], "neither": `{"name": "package"}`, "array": `[]`, "UTF-8": with("é", "\xe9"), "line 2": with(`"é"`, "planted"),
-		"cookies.value cannot be a JSON number": with(`"planted"`, "7357"), "no value": with(`"value": "planted",`, ""), "not a string": with(`"é"`, "7357"),
+		"cookies.value cannot be a JSON number": with(`"planted"`, "7357"), "a value": with(`"value": "planted",`, ""), "a name": with(`"sid"`, "null"), "not a string": with(`"é"`, "7357"),
 		"no domain": with(".example.com", ""), "port": with(".example.com", "example.com:80"), "seconds": with("-1", "1900000000000"),
 		"Loose": with("Lax", "Loose"), "origins[0]": with("https://", ""),
 	} {
