@@ -31,7 +31,7 @@ func TestParseTakesAFileAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestParseNamesTheFaultAndNoValue(t *testing.T) {
-	with := func(old, new string) string { return strings.Replace(sample, old, new, 1) }
+	with := func(from, to string) string { return strings.Replace(sample, from, to, 1) }
 	for named, file := range map[string]string{
 		"ends before": sample[:60], "neither": `{"name": "package"}`, "array": `[]`, "UTF-8": with("é", "\xe9"), "line 2": with(`"é"`, "planted"),
 		"cookies.value cannot be a JSON number": with(`"planted"`, "7357"), "a value": with(`"value": "planted",`, ""), "a name": with(`"sid"`, "null"), "not a string": with(`"é"`, "7357"),

@@ -13,6 +13,7 @@ import (
 func moveFiles(t *testing.T, c *rig.Caller, home, site string) {
 	c.Call("chrome_storage", M{"action": "set", "cookies": []M{{"name": "login", "value": "ada"}}})
 	c.Call("chrome_storage", M{"action": "save", "path": "auth/state.json"}).Want("path", filepath.Join(c.WorkDir, "auth", "state.json"))
+	c.Call("chrome_storage", M{"action": "clear", "name": "login"})
 	second := *c
 	second.Lane = "second"
 	second.Call("browser_lane", M{"action": "open", "isolated": true})
