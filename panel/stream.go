@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -20,13 +21,18 @@ import (
 const (
 	// calm is the least time between two overviews, so that a busy agent costs little.
 	calm = 50 * time.Millisecond
+	// A timeline is read again no sooner than timelineCalm, and spends at most one part in timelineShare reading.
+	timelineCalm  = 200 * time.Millisecond
+	timelineShare = 5
 	// stallLimit is how long a page may read nothing before it counts as gone.
 	stallLimit = 30 * time.Second
 )
 
 // stream is the one long response that a page has, since a browser allows a
 // host only six. It is server-sent events: "state" has an overview, "picture" a
-// frame of the tab named by live, and the rest is /v1/events for the tab named by events.
+// frame of the tab named by live, "timeline" the newest steps of the lane of the
+// tab named by timeline, "refusal" why there is no overview, and the rest is
+// /v1/events for the tab named by events.
 func (p *panel) stream(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithCancel(r.Context())
 	var parts sync.WaitGroup
@@ -36,13 +42,23 @@ func (p *panel) stream(w http.ResponseWriter, r *http.Request) {
 	out, query := &records{to: w, broken: cancel}, r.URL.Query()
 	watch := toolgw.WatchArgs{Panel: query.Get("panel"), View: rand.Text(), Live: query.Get("live")}
 
-	changes, pictures := make(chan []byte, 1), make(chan []byte, 1)
-	sources := map[string]chan []byte{toolgw.CatalogChanged: changes, toolgw.LiveSubject("*", watch.View): pictures}
+	timeline := toolgw.TimelineArgs{Lane: query.Get("lane"), TargetID: query.Get("timeline")}
+	timeline.Limit, _ = strconv.Atoi(query.Get("steps"))
+
+	changes, pictures, happenings := make(chan []byte, 1), make(chan []byte, 1), make(chan []byte, 1)
+	sources := map[string][]chan []byte{toolgw.CatalogChanged: {changes}, toolgw.LiveSubject("*", watch.View): {pictures}}
 	for _, kind := range []events.Kind{events.KindNode, events.KindLane, events.KindTarget, events.KindCall, events.KindPage} {
-		sources[events.Subject("*", "*", kind)] = changes
+		sources[events.Subject("*", "*", kind)] = []chan []byte{changes, happenings}
 	}
-	for subject, newest := range sources {
-		subscription, err := p.feeds.Subscribe(subject, func(message *nats.Msg) { replace(newest, message.Data) })
+	if events.IsToken(timeline.TargetID) {
+		sources[events.Subject("*", timeline.TargetID, "*")] = []chan []byte{happenings}
+	}
+	for subject, listeners := range sources {
+		subscription, err := p.feeds.Subscribe(subject, func(message *nats.Msg) {
+			for _, newest := range listeners {
+				replace(newest, message.Data)
+			}
+		})
 		if err != nil {
 			return
 		}
@@ -65,8 +81,11 @@ func (p *panel) stream(w http.ResponseWriter, r *http.Request) {
 		parts.Go(func() {
 			defer cancel()
 			p.borrow(&borrowed{records: out}, r.WithContext(ctx), "/v1/events",
-				url.Values{"target": {tab}, "kind": {"console,network,page,call"}, "cursor": {cmp.Or(query.Get("cursor"), "0")}})
+				url.Values{"target": {tab}, "kind": {"console,network"}, "cursor": {cmp.Or(query.Get("cursor"), "0")}})
 		})
+	}
+	if timeline.TargetID != "" {
+		parts.Go(func() { p.recount(ctx, out, timeline, happenings) })
 	}
 	p.report(ctx, out, watch, changes)
 }
@@ -96,6 +115,7 @@ func (p *panel) report(ctx context.Context, out *records, watch toolgw.WatchArgs
 	for ctx.Err() == nil {
 		switch result := p.client.Control(whole, toolgw.ControlWatch, watch); {
 		case result.Code != "":
+			out.send("refusal", result.JSON)
 			return
 		case bytes.Equal(result.JSON, last):
 			out.send("beat", nil)
@@ -109,6 +129,27 @@ func (p *panel) report(ctx context.Context, out *records, watch toolgw.WatchArgs
 			<-rested
 		case <-time.After(toolgw.WatchEvery):
 		case <-ctx.Done():
+		}
+	}
+}
+
+// recount sends the timeline whenever an event has changed it.
+func (p *panel) recount(ctx context.Context, out *records, args toolgw.TimelineArgs, happenings <-chan []byte) {
+	var last []byte
+	for {
+		began := time.Now()
+		if result := p.client.Control(ctx, toolgw.ControlTimeline, args); ctx.Err() == nil && !bytes.Equal(result.JSON, last) {
+			last = result.JSON
+			out.send("timeline", last)
+		}
+		select {
+		case <-time.After(max(timelineCalm, (timelineShare-1)*time.Since(began))):
+		case <-ctx.Done():
+		}
+		select {
+		case <-happenings:
+		case <-ctx.Done():
+			return
 		}
 	}
 }

@@ -38,6 +38,7 @@ type NodeView struct {
 	Load     int      `json:"load"`
 	MaxLanes int      `json:"maxLanes"`
 	Labels   []string `json:"labels,omitempty"`
+	Error    string   `json:"error,omitempty"` // Why it has no Chrome.
 }
 
 // LaneView is a lane, without what changes as time passes.
@@ -59,6 +60,7 @@ type TargetView struct {
 	Holder   string         `json:"holder,omitempty"`
 	Help     *target.Help   `json:"help,omitempty"`
 	Asking   *events.Dialog `json:"asking,omitempty"`
+	Node     string         `json:"node,omitempty"`
 }
 
 // SettingsView is what the panel may set. Of a secret it tells only that there is one.

@@ -25,6 +25,7 @@ const (
 	ControlInput    = "input"    // TabArgs performs Gestures.
 	ControlHandBack = "handback" // TabArgs ends a hold, and answers the request for help.
 	ControlBody     = "body"     // TabArgs gives the Body of RequestID.
+	ControlTimeline = "timeline" // TimelineArgs gives what chrome_timeline does.
 )
 
 const (
@@ -54,6 +55,13 @@ type TabArgs struct {
 	Gestures  []target.Gesture `json:"gestures,omitempty"`
 	Decline   bool             `json:"decline,omitempty"`
 	RequestID string           `json:"requestId,omitempty"`
+}
+
+// TimelineArgs asks for a lane's newest calls. In a farm, TargetID tells its node, even once the lane has closed.
+type TimelineArgs struct {
+	Lane     string `json:"lane"`
+	TargetID string `json:"targetId"`
+	Limit    int    `json:"limit"`
 }
 
 // people keeps what panels have on lease. Its zero value is ready.
@@ -90,7 +98,7 @@ func taking[Args any](run func(*Gateway, context.Context, *Args) (any, error)) c
 var panelControls = map[string]controlFunc{
 	ControlWatch: taking((*Gateway).watch), ControlUnwatch: taking((*Gateway).unwatch),
 	ControlSave: taking((*Gateway).save), ControlSecret: taking((*Gateway).saveSecret), ControlLaunch: taking((*Gateway).launch),
-	ControlRecord: taking((*Gateway).record), ControlBody: taking((*Gateway).body),
+	ControlRecord: taking((*Gateway).record), ControlBody: taking((*Gateway).body), ControlTimeline: taking((*Gateway).timeline),
 	ControlTake: taking((*Gateway).take), ControlInput: taking((*Gateway).perform), ControlHandBack: taking((*Gateway).handBack),
 }
 
@@ -242,6 +250,17 @@ func (g *Gateway) handBack(ctx context.Context, args *TabArgs) (any, error) {
 		g.people.endHold(ctx, hold, true)
 	}
 	return nil, nil
+}
+
+// timeline is no tool call, or looking would fill the journal that it shows.
+func (g *Gateway) timeline(ctx context.Context, args *TimelineArgs) (any, error) {
+	found, err := readTimeline(ctx, &Call{gateway: g, place: place{Lane: args.Lane}}, &timelineArgs{Limit: &args.Limit})
+	if err != nil {
+		return nil, err
+	}
+	data, err := jsonx.Marshal(map[string]any{"events": found.Events, "earlier": found.Earlier})
+	data, _ = g.secrets.JSON(data, events.Identifiers...)
+	return jsonx.Raw(data), err
 }
 
 // Body is the start of a response's body, masked. One that is not text has only a size.

@@ -48,9 +48,11 @@ type timelineStep struct {
 
 type timelineEffect struct {
 	Seq       uint64      `json:"seq"`
+	Time      time.Time   `json:"time"`
 	Kind      events.Kind `json:"kind"`
 	Type      string      `json:"type"`
 	Text      string      `json:"text"`
+	Failed    bool        `json:"failed,omitempty"`
 	RequestID string      `json:"requestId,omitempty"`
 	TargetID  string      `json:"targetId,omitempty"` // If it is not the call's.
 }
@@ -103,8 +105,9 @@ func stepOf(step *buffers.Step) timelineStep {
 		out.Outcome = cmp.Or(out.Outcome, "unfinished")
 	}
 	for _, event := range step.Effects {
-		effect := timelineEffect{Seq: event.Seq, Kind: event.Kind, Type: event.Type}
-		if effect.Text, _ = event.Summary(timelineText); event.TargetID != out.TargetID {
+		text, severity := event.Summary(timelineText)
+		effect := timelineEffect{Seq: event.Seq, Time: event.Time.Truncate(time.Millisecond), Kind: event.Kind, Type: event.Type, Text: text, Failed: severity == events.Failure}
+		if event.TargetID != out.TargetID {
 			effect.TargetID = event.TargetID
 		}
 		if request, ok := event.Data.(*events.Request); ok {

@@ -70,8 +70,11 @@ export function show(parent, ...children) {
   });
 }
 
-/** @param {string} label @param {() => unknown} onclick @param {Props} [props] */
+/** @param {string} label @param {(click: MouseEvent) => unknown} onclick @param {Props} [props] */
 export const button = (label, onclick, props) => h("button", { type: "button", onclick, ...props }, label);
+
+/** Moves the focus once the page has been drawn anew. @param {string} selector */
+export const focusSoon = (selector) => requestAnimationFrame(() => /** @type {HTMLElement | null} */ (document.querySelector(selector))?.focus());
 
 /** What stands in for a view that has nothing to show. @param {string} title @param {string} [next] @param {...Child} actions */
 export const empty = (title, next, ...actions) => h("div", { class: "empty", key: "empty" }, h("h2", {}, title), next && h("p", {}, next), actions);

@@ -1,5 +1,5 @@
-// A tab's events, sorted into the rows of the three tables.
-/** @import { NodeEvent, Payload, Row } from "./types.js" */
+// A tab's events and its lane's timeline, as the rows of the three tables.
+/** @import { NodeEvent, Payload, Row, Timeline } from "./types.js" */
 
 /** Each table keeps at least this many of its newest rows. */
 const KEPT = 100_000;
@@ -16,31 +16,43 @@ export class History {
   partial = false;
   /** @type {Record<string, Row[]>} */
   rows = { console: [], network: [], timeline: [] };
-  /** Requests and calls that have not ended. @type {Map<string, Row>} */
+  /** How many calls the timeline asks for. */
+  steps = 200;
+  /** The node's last answer. @type {Timeline | undefined} */
+  timeline;
+  /** Requests that have not ended. @type {Map<string, Row>} */
   #open = new Map();
 
   /** @param {NodeEvent} event */
   add(event) {
-    const { kind, data } = event;
     this.revision++;
-    if (kind === "network") {
-      this.#merge("network", `request ${data.requestId}`, event, Boolean(data.pending));
-      if (!data.pending && hasFailed(data)) this.#push("timeline", event);
-    } else if (kind === "call") {
-      this.#merge("timeline", `call ${event.callId}`, event, event.type === "started");
-    } else if (kind === "console") {
-      this.#push("console", event);
-      if (data.level === "error" && data.source !== "network") this.#push("timeline", event);
-    } else if (event.type !== "load") {
-      this.#push("timeline", event);
-    }
+    if (event.kind === "console") this.#push("console", event);
+    else this.#addRequest(event);
   }
 
-  /** @param {string} table @param {string} key @param {NodeEvent} event @param {boolean} open */
-  #merge(table, key, event, open) {
-    const row = Object.assign(this.#open.get(key) ?? this.#push(table, event), { event, haystack: undefined });
-    if (open) this.#open.set(key, row);
-    else this.#open.delete(key);
+  /** @param {NodeEvent} event */
+  #addRequest(event) {
+    const { requestId = "", pending } = event.data;
+    const row = Object.assign(this.#open.get(requestId) ?? this.#push("network", event), { event, haystack: undefined });
+    if (pending) this.#open.set(requestId, row);
+    else this.#open.delete(requestId);
+  }
+
+  /** Rows that were there before stay the same objects, so the chosen one stays chosen. @param {Timeline} timeline */
+  setTimeline(timeline) {
+    const before = new Map(this.rows.timeline.map((row) => [row.key, row]));
+    /** @param {number} seq @param {string} kind @param {string} type @param {Payload & {time?: string}} data @returns {Row} */
+    const row = (seq, kind, type, data) => {
+      const key = `${kind} ${seq}`;
+      return Object.assign(before.get(key) ?? {}, { key, at: Date.parse(data.time ?? ""), haystack: undefined, event: { kind, type, time: "", data } });
+    };
+    this.revision++;
+    this.timeline = timeline;
+    this.rows.timeline = (timeline.events ?? []).flatMap((step) => [
+      ...(step.tool ? [row(step.seq, "call", "", step)] : []),
+      ...(step.followed ?? []).map((effect) => row(effect.seq, effect.kind, effect.type, effect)),
+      ...(step.omitted || step.assets ? [row(step.seq, "rest", "", { omitted: step.omitted, assets: step.assets })] : []),
+    ]);
   }
 
   /** @param {string} table @param {NodeEvent} event @returns {Row} */

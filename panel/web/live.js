@@ -148,13 +148,22 @@ function pageDialog(asking, mine) {
   );
 }
 
-let wasMine = false;
+/** What has had the focus for the person, while they hold the tab. */
+let focused = "";
+/** The picture is at its own size, and not fitted to the panel. */
+let zoomed = false;
+
+function switchZoom() {
+  zoomed = !zoomed;
+  update();
+}
 
 /** @param {Target} tab */
 export function live(tab) {
   const mine = isMine(tab);
-  if (mine && !wasMine) queueMicrotask(() => keyboard.focus({ preventScroll: true }));
-  wasMine = mine;
+  const wanted = !mine ? "" : tab.asking ? "#asking :is(input, button)" : "#keyboard";
+  if (wanted && wanted !== focused) queueMicrotask(() => /** @type {HTMLElement | null} */ (document.querySelector(wanted))?.focus({ preventScroll: true }));
+  focused = wanted;
   canvas.hidden = drawn.tab !== tab.id;
   canvas.ariaLabel = t("Live picture of the tab");
   keyboard.ariaLabel = t("Keyboard of the tab. F6 leaves it.");
@@ -167,17 +176,18 @@ export function live(tab) {
       : "You are watching. Take over to click and type.";
   return h(
     "div",
-    { id: "live", "data-mine": mine },
+    { id: "live", "data-mine": mine, "data-zoomed": zoomed },
     h(
       "div",
       { class: "bar" },
       mine && [step("back", "←", "Back"), step("forward", "→", "Forward"), step("reload", "↻", "Reload")],
       h("span", { role: "status" }, t(note)),
+      button(t(zoomed ? "Fit" : "Full size"), switchZoom, { id: "zoom", class: "quiet" }),
     ),
     h(
       "div",
       { class: "stage" },
-      canvas,
+      h("div", { class: "viewport" }, canvas),
       canvas.hidden && h("p", { class: "muted" }, t("Waiting for a picture…")),
       mine && keyboard,
       tab.asking && pageDialog(tab.asking, mine),

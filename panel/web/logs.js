@@ -5,7 +5,7 @@
 import { downloadHAR, request } from "./api.js";
 import { button, empty, facts, h } from "./dom.js";
 import { hasFailed } from "./history.js";
-import { act, state, update } from "./store.js";
+import { act, laneOf, state, update } from "./store.js";
 import { Table } from "./table.js";
 import { language, t } from "./words.js";
 
@@ -14,10 +14,11 @@ const HAPPENINGS = {
   navigation: "Navigated",
   url: "URL changed",
   dialog: "Dialog",
-  dialog_closed: "Dialog closed",
   download: "Download",
   pause: "Paused",
-  resume: "Resumed",
+  attached: "Popup",
+  closed: "Tab closed",
+  gap: "Gap",
   crash: "Crashed",
   help_requested: "Asked for a person",
   help_ended: "Request ended",
@@ -25,6 +26,8 @@ const HAPPENINGS = {
   handed_back: "Handed back",
   hold_lapsed: "The panel went away",
 };
+/** The most that chrome_timeline gives. */
+const MOST_STEPS = 1000;
 const PHASES = { blocked: "Queued", dns: "DNS", connect: "Connecting", tls: "TLS", send: "Sending", wait: "Waiting" };
 
 const clockFormat = new Intl.DateTimeFormat("en-GB", { hour: "2-digit", minute: "2-digit", second: "2-digit", fractionalSecondDigits: 3 });
@@ -57,7 +60,7 @@ const KINDS = {
   console: {
     title: "Console",
     nothing: "What the page logs or throws will appear here.",
-    columns: { time: "Time", level: "Level", text: "Message", "place wide": "Source" },
+    columns: { "time wide": "Time", level: "Level", text: "Message", "place wide": "Source" },
     filters: {
       Errors: ({ data }) => data.level === "error",
       Warnings: ({ data }) => data.level === "warning",
@@ -68,7 +71,7 @@ const KINDS = {
       ({ at, event: { data } }) => ({
         tone: data.level,
         cells: [
-          cell("time", clockFormat.format(at)),
+          cell("time wide", clockFormat.format(at)),
           cell("level", data.level),
           cell("text", data.text?.slice(0, 500)),
           cell("place wide", data.url && [data.url.split(/[?#]/)[0].split("/").findLast(Boolean), data.line].filter(Boolean).join(":")),
@@ -90,16 +93,16 @@ const KINDS = {
   },
   timeline: {
     title: "Timeline",
-    nothing: "An agent’s calls on this tab, and what they cause, will appear here.",
-    columns: { time: "Time", what: "What", text: "Details", "outcome wide": "Outcome", "number wide": "Duration" },
+    nothing: "The calls of this tab’s lane, and what they cause, will appear here.",
+    columns: { "time wide": "Time", what: "What", text: "Details", "outcome wide": "Outcome", "number wide": "Duration" },
     filters: { Calls: ({ kind }) => kind === "call", Problems: isProblem },
     describer: () => timelineLine,
   },
 };
 
 /** @param {NodeEvent} event */
-function isProblem({ kind, type, data }) {
-  return kind === "call" ? (data.outcome ?? "ok") !== "ok" : kind !== "page" || type === "crash";
+function isProblem({ kind, data }) {
+  return kind === "call" ? data.outcome !== "ok" && data.outcome !== "unfinished" : Boolean(data.failed);
 }
 
 /** The waterfall spans the rows in sight, so it can be read anywhere in a long history. @param {Row[]} inSight */
@@ -110,6 +113,7 @@ function requestLines(inSight) {
     const length = data.pending ? from + span - at : (data.durationMs ?? 0);
     const { blocked = 0, dns = 0, connect = 0, send = 0, wait = 0 } = data.timing ?? {};
     const share = (/** @type {number} */ ms) => `${Math.min(100, (100 * ms) / (length || 1))}%`;
+    const [, site, rest] = /^(?:https?:\/\/([^/]*))?(.{0,500})/.exec(data.url ?? "") ?? [];
     const before = blocked + dns + connect + send;
     const style = `margin-left: ${(98 * (at - from)) / span}%; width: ${(98 * length) / span}%; --sent: ${share(before)}; --answered: ${share(before + wait)}`;
     return {
@@ -117,7 +121,7 @@ function requestLines(inSight) {
       cells: [
         cell("status", statusOf(data)),
         cell("method wide", data.method),
-        cell("text", data.url?.slice(0, 500).replace(/^https?:\/\//, "")),
+        cell("text", cell("site wide", site), rest),
         cell("type wide", data.resourceType),
         cell("number wide", size(data.size)),
         cell("number", data.pending ? t("pending") : duration(data.durationMs)),
@@ -127,27 +131,39 @@ function requestLines(inSight) {
   };
 }
 
+/** @param {Payload} call */
+const outcomeOf = ({ outcome }) => (outcome === "unfinished" ? t("running") : outcome);
+
+/** A ref may be stale by now, so it is followed by what it stood for. @param {Payload} call */
+const briefArguments = ({ args, elements }) =>
+  Object.entries(args ?? {})
+    .filter(([name]) => name !== "lane")
+    .map(([name, value]) => [`${name}=${typeof value === "string" ? value : JSON.stringify(value)}`, elements?.[String(value)]?.label].join(" ").trim())
+    .join(" ");
+
 /** @param {NodeEvent} event @returns {[what: string, details: string]} */
 function summary({ kind, type, data }) {
-  if (kind === "call") return [data.tool ?? "", data.args ? JSON.stringify(data.args) : ""];
-  if (kind === "console") return [t("Error"), data.text ?? ""];
-  if (kind === "network") return [t("Request failed"), `${data.status ?? data.errorText} ${data.method} ${data.url}`];
-  return [t(HAPPENINGS[type] ?? type), data.url ?? data.dialog?.message ?? data.download?.name ?? ""];
+  const { text = "", omitted, assets } = data;
+  if (kind === "call") return [data.tool ?? "", briefArguments(data)];
+  if (kind === "console") return [t("Error"), text.replace(/^error /, "")];
+  if (kind === "network") return [t("Request"), text];
+  if (kind !== "rest") return [t(HAPPENINGS[type] ?? type), text.slice(type.length + 1)];
+  const rest = [assets && t("scripts, images and the like: {0}", assets), omitted && t("{0} more, in Console and Network", omitted)];
+  return [t("Also"), rest.filter(Boolean).join(" · ")];
 }
 
 /** @param {Row} row */
 function timelineLine({ at, event }) {
-  const { kind, data, callId } = event;
+  const { kind, data } = event;
   const [what, details] = summary(event);
-  const isCall = kind === "call";
   return {
-    tone: isProblem(event) ? "error" : "",
+    tone: isProblem(event) ? "error" : kind === "rest" ? "debug" : "",
     cells: [
-      cell("time", clockFormat.format(at)),
-      cell(`what ${isCall ? "call" : callId ? "effect" : ""}`, what),
+      cell("time wide", at ? clockFormat.format(at) : ""),
+      cell(`what ${kind === "call" ? "call" : "effect"}`, what),
       cell("text", details.slice(0, 500)),
-      cell("outcome wide", isCall && (data.outcome ?? t("running"))),
-      cell("number wide", isCall && duration(data.durationMs)),
+      cell("outcome wide", outcomeOf(data)),
+      cell("number wide", duration(data.durationMs)),
     ],
   };
 }
@@ -157,7 +173,7 @@ class Log {
   table = new Table();
   search = "";
   filter = "";
-  /** @type {{row: Row, text: string} | undefined} */
+  /** @type {{row: Row, text?: string, note?: string} | undefined} */
   body;
   /** @type {{of: string, rows: Row[]}} */
   #matched = { of: "", rows: [] };
@@ -175,14 +191,8 @@ class Log {
 
 /** @param {Row} row */
 function haystack(row) {
-  const { kind, data } = row.event;
-  row.haystack ??= (
-    kind === "console"
-      ? `${data.text} ${data.url ?? ""}`
-      : kind === "network"
-        ? `${data.status ?? ""} ${data.method} ${data.url}`
-        : summary(row.event).join(" ")
-  ).toLowerCase();
+  const { data } = row.event;
+  row.haystack ??= (row.key ? summary(row.event) : [data.text, data.status, data.method, data.url]).filter(Boolean).join(" ").toLowerCase();
   return row.haystack;
 }
 
@@ -204,11 +214,13 @@ export function log(tab, name) {
   };
   const option = (/** @type {string} */ value) => h("option", { value, selected: value === own.filter }, t(value || "All"));
   const count = rows.length === total ? total.toLocaleString(language) : t("{0} of {1}", rows.length.toLocaleString(language), total.toLocaleString(language));
-  const nothing = total
-    ? empty(t("Nothing matches"), t("Change or clear the filter."))
-    : history.cursor === "0"
-      ? empty(t("Loading…"))
-      : empty(t("Nothing yet"), t(kind.nothing));
+  const isTimeline = name === "timeline";
+  const partial = isTimeline ? history.timeline?.earlier : history.partial;
+  const showEarlier = () => {
+    history.steps = MOST_STEPS;
+    update();
+  };
+  const close = button("×", () => own.table.select(undefined), { class: "quiet close", "aria-label": t("Close") });
   const headings = Object.entries(kind.columns).map(([name, label]) => cell(name, t(label)));
   return h(
     "div",
@@ -218,13 +230,23 @@ export function log(tab, name) {
       { class: "bar", key: "bar" },
       h("input", { id: "search", type: "search", value: own.search, placeholder: t("Filter"), "aria-label": t("Filter"), oninput: set("search") }),
       h("select", { id: "filter", "aria-label": t("Type"), onchange: set("filter") }, ["", ...Object.keys(kind.filters)].map(option)),
-      h("span", { id: "count", class: "muted" }, count, history.partial && ` · ${t("older ones left out")}`),
+      h("span", { id: "count", class: "muted" }, count, partial && ` · ${t("older ones left out")}`),
+      isTimeline && partial && history.steps < MOST_STEPS && button(t("Show earlier"), showEarlier, { id: "earlier" }),
       name === "network" && button(t("Download HAR"), () => act("tab", () => downloadHAR(tab.id)), { id: "har", disabled: state.actions.tab?.busy }),
     ),
     h("div", { class: "line headings", key: "headings", "aria-hidden": true }, headings),
-    rows.length ? own.table.view(t(kind.title), rows, kind.describer) : nothing,
-    own.table.selected && details(tab, own, own.table.selected),
+    rows.length ? own.table.view(t(kind.title), rows, kind.describer) : noRows(tab, name),
+    own.table.selected && h("div", { class: "drawer", key: "drawer" }, details(tab, own, own.table.selected), close),
   );
+}
+
+/** @param {Target} tab @param {string} name */
+function noRows(tab, name) {
+  const { rows, cursor, timeline } = state.history;
+  if (rows[name].length) return empty(t("Nothing matches"), t("Change or clear the filter."));
+  if (name === "timeline" && timeline?.error) return empty(timeline.error, timeline.hint);
+  const loading = name === "timeline" ? laneOf(tab) && !timeline : cursor === "0";
+  return loading ? empty(t("Loading…")) : empty(t("Nothing yet"), t(KINDS[name].nothing));
 }
 
 /** @param {Target} tab @param {Log} own @param {Row} row */
@@ -232,13 +254,14 @@ function details(tab, own, row) {
   const { kind, data, lane } = row.event;
   const stack = data.stack?.map((frame) => `${frame.function || "(anonymous)"}  ${frame.url}:${frame.line}:${frame.column}`).join("\n");
   const general = facts([
-    [t("Time"), `${new Date(row.at).toLocaleDateString(language)} ${clockFormat.format(row.at)}`],
+    [t("Time"), row.at && `${new Date(row.at).toLocaleDateString(language)} ${clockFormat.format(row.at)}`],
+    [t("Tool"), data.tool],
     ["URL", data.url],
     [t("Method"), data.method],
     [t("Status"), [data.status, data.statusText, data.errorText].filter(Boolean).join(" ")],
     [t("Type"), [data.resourceType, data.mimeType, data.protocol].filter(Boolean).join(" · ")],
     [t("Size"), size(data.size)],
-    [t("Outcome"), data.outcome],
+    [t("Outcome"), outcomeOf(data)],
     [t("Duration"), duration(data.durationMs)],
     [t("Lane"), lane],
     [t("Caller"), data.caller],
@@ -246,9 +269,8 @@ function details(tab, own, row) {
   return h(
     "div",
     { id: "details", tabindex: 0 },
-    button("×", () => own.table.select(undefined), { class: "quiet close", "aria-label": t("Close") }),
-    part(t("Message"), block(data.text ?? data.dialog?.message)),
-    part(data.tool ?? t("Details"), general),
+    part(t("Message"), block(data.text)),
+    part(t("Details"), general),
     part(t("Stack"), block(stack)),
     part(t("Arguments"), block(JSON.stringify(data.args, null, 2))),
     part(t("Redirects"), block(data.redirects?.map((hop) => `${hop.status} ${hop.method} ${hop.url}`).join("\n"))),
@@ -261,13 +283,12 @@ function details(tab, own, row) {
 
 /** Bodies are not stored, so one is asked of Chrome when it is wanted. @param {Target} tab @param {Log} own @param {Row} row */
 function body(tab, own, row) {
-  if (own.body?.row === row) return block(own.body.text);
+  if (own.body?.row === row) return block(own.body.text) || h("p", { class: "muted" }, own.body.note);
   const load = async () => {
-    const text = await request("body", { targetId: tab.id, requestId: row.event.data.requestId }).then(
-      (body) => body.text ?? (body.size ? t("{0} that are not text", size(body.size)) : t("It is empty.")),
-      (error) => error.message,
+    own.body = await request("body", { targetId: tab.id, requestId: row.event.data.requestId }).then(
+      (body) => ({ row, text: body.text, note: body.size ? t("{0} that are not text", size(body.size)) : t("It is empty.") }),
+      (error) => ({ row, note: error.message }),
     );
-    own.body = { row, text };
     update();
   };
   return button(t("Show it"), load, { id: "body" });

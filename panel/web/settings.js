@@ -1,8 +1,8 @@
 // The settings forms. The node validates and saves; a secret goes there and never comes back.
-/** @import { Settings } from "./types.js" */
+/** @import { Overview, Settings } from "./types.js" */
 /** @import { Child, Props } from "./dom.js" */
 import { request } from "./api.js";
-import { button, h } from "./dom.js";
+import { button, empty, h } from "./dom.js";
 import { outcome } from "./sidebar.js";
 import { act, state, update } from "./store.js";
 import { t } from "./words.js";
@@ -10,8 +10,12 @@ import { t } from "./words.js";
 /** What the person has changed in the connection form and not saved yet. @type {Partial<Settings>} */
 let draft = {};
 
-/** @param {Settings} saved */
-export const settings = (saved) => h("main", { id: "settings" }, connection(saved), keys(saved), secrets(saved));
+/** @param {Overview} node */
+export function settings({ settings: saved, guest, routes, nodes }) {
+  if (guest) return h("main", { id: "settings" }, empty(t("This node is a farm’s client"), t("Settings are made on the hub and on each worker.")));
+  const note = nodes && h("p", { class: "muted" }, t("These settings are the hub’s alone. A worker has its own, in its own panel."));
+  return h("main", { id: "settings" }, note, !routes && connection(saved), keys(saved), secrets(saved));
+}
 
 /** @param {string} label @param {Props} props @param {Child} [note] */
 const field = (label, props, note) =>

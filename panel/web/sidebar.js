@@ -1,11 +1,13 @@
 // The connection, the targets and the lanes, and the agents' requests for a person.
-/** @import { Lane, Overview, Target } from "./types.js" */
+/** @import { FarmNode, Lane, Overview, Target } from "./types.js" */
 import { request } from "./api.js";
-import { button, facts, h } from "./dom.js";
+import { button, facts, focusSoon, h } from "./dom.js";
 import { act, choose, handBack, isMine, state, takeOver, update } from "./store.js";
 import { language, t } from "./words.js";
 
 const PHASES = { connected: "Connected", connecting: "Connecting…", disconnected: "Not connected", error: "Connection failed" };
+/** The label and the tone of each. @type {Record<string, string[]>} */
+const HEALTH = { up: ["Up", "good"], draining: ["Draining", "warn"], lost: ["Lost", "bad"], invited: ["Invited"] };
 
 /** @param {string | undefined} message @param {string} [hint] */
 export const problem = (message, hint) => message && h("p", { class: "problem", role: "alert" }, message, hint && h("span", {}, hint));
@@ -18,8 +20,8 @@ export const titleOf = (tab) => tab.title || tab.url || t("Untitled");
 
 /** @param {Overview} node */
 export function sidebar(node) {
-  const lists = !state.settingsOpen && [targets(node), lanes(node)];
-  return h("aside", {}, connection(node), lists);
+  const lists = !state.settingsOpen && [targets(node), node.nodes || node.routes ? farm(node) : lanes(node)];
+  return h("aside", {}, !node.routes && connection(node), lists || (node.routes && farm(node)));
 }
 
 /** @param {Overview} node */
@@ -100,7 +102,10 @@ const target = (tab) =>
         title: tab.url,
         "aria-current": tab.id === state.tab?.id,
         disabled: tab.type === "iframe" || tab.type === "worker", // Their page's records cover them.
-        onclick: () => choose(tab),
+        onclick: () => {
+          choose(tab);
+          focusSoon("#to-list"); // Shown only where the list has made way.
+        },
       },
       h("strong", {}, titleOf(tab)),
       h("span", { class: "muted" }, tab.url.replace(/^https?:\/\//, "")),
@@ -108,6 +113,7 @@ const target = (tab) =>
         "span",
         { class: "badges" },
         tab.lane && badge(tab.lane),
+        tab.node && badge(tab.node),
         tab.type !== "page" && badge(tab.type.replaceAll("_", " ")),
         tab.holder ? badge(t("Taken over"), "accent") : tab.help && badge(t("Needs you"), "warn"),
         tab.asking && badge(t("Dialog"), "warn"),
@@ -126,6 +132,38 @@ const lanes = (node) =>
     node.lanes.length ? h("ul", {}, node.lanes.map(lane)) : h("p", { class: "muted" }, t("Each of an agent’s tasks gets one, with its first call.")),
     outcome("lanes"),
   );
+
+/** @param {Overview} overview */
+const farm = ({ nodes = [], lanes }) =>
+  h(
+    "section",
+    { id: "nodes" },
+    heading(t("Nodes and lanes"), nodes.length),
+    nodes.length
+      ? nodes.map((node) =>
+          farmNode(
+            node,
+            lanes.filter((lane) => lane.node === node.name),
+          ),
+        )
+      : h("p", { class: "muted" }, t("No worker has been invited.")),
+    outcome("lanes"),
+  );
+
+/** @param {FarmNode} node @param {Lane[]} lanes */
+function farmNode({ name, health, load, maxLanes, labels, error }, lanes) {
+  const [label, tone] = HEALTH[health] ?? [health];
+  const loaded = t("{0} of {1} lanes", load, maxLanes);
+  return h(
+    "div",
+    { key: name, class: "farm-node", "data-node": name },
+    h("div", { class: "row" }, h("strong", { title: name }, name), badge(t(label), tone)),
+    maxLanes > 0 && h("meter", { max: maxLanes, value: load, "aria-label": loaded }),
+    maxLanes > 0 && h("span", { class: "muted" }, [loaded, ...(labels ?? [])].join(" · ")),
+    problem(error),
+    lanes.length > 0 && h("ul", {}, lanes.map(lane)),
+  );
+}
 
 /** @param {Lane} lane */
 function lane({ name, running, waiting, calls, isolated }) {
@@ -152,12 +190,12 @@ function helpRequest(tab) {
   if (!help) return undefined;
   const answers = [
     !tab.holder && button(t("Take over"), () => takeOver(tab), { key: "take", class: "primary", "data-do": "take" }),
-    button(t(isMine(tab) ? "Done, hand back" : help.awaited ? "Done" : "Dismiss"), () => handBack(tab), {
+    button(t(isMine(tab) ? "Done, hand back" : help.awaited ? "Done" : "Dismiss"), (click) => handBack(tab, click), {
       key: "done",
       class: isMine(tab) && "primary",
       "data-do": "done",
     }),
-    help.awaited && button(t("Decline"), () => handBack(tab, true), { key: "decline", "data-do": "decline" }),
+    help.awaited && button(t("Decline"), (click) => handBack(tab, click, true), { key: "decline", "data-do": "decline" }),
   ];
   return h(
     "div",

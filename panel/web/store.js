@@ -8,6 +8,8 @@ const query = new URLSearchParams(location.search);
 export const state = {
   /** @type {"loading" | "open" | "lost" | "signedOut"} */
   link: "loading",
+  /** Why a node that answers has nothing to show, as when it is cut off from its hub. @type {{error: string, hint?: string} | undefined} */
+  refusal: undefined,
   /** @type {Overview | undefined} */
   node: undefined,
   /** The chosen tab, as last seen: its records can still be read once it has closed. @type {Target | undefined} */
@@ -16,6 +18,8 @@ export const state = {
   /** The person chose the tab, so the panel does not move on by itself. */
   pinned: false,
   history: new History(),
+  /** Where there is room for only one, the lists are shown and not the tab. */
+  listOpen: false,
   settingsOpen: query.get("view") === "settings",
   /** live, console, network or timeline. */
   view: ["console", "network", "timeline"].find((view) => view === query.get("view")) ?? "live",
@@ -56,6 +60,9 @@ export async function act(part, work) {
 /** @param {Target | undefined} tab */
 export const isMine = (tab) => tab?.holder === PANEL;
 
+/** The lane that owns a tab, or else one that has selected it. @param {Target} tab */
+export const laneOf = (tab) => tab.lane ?? state.node?.lanes.find((lane) => lane.targetId === tab.id)?.name;
+
 /** @param {Target | undefined} tab */
 function select(tab) {
   if (tab?.id !== state.tab?.id) {
@@ -68,7 +75,7 @@ function select(tab) {
 /** @param {Target} tab */
 export function choose(tab) {
   select(tab);
-  update({ pinned: true, settingsOpen: false });
+  update({ pinned: true, settingsOpen: false, listOpen: false });
 }
 
 /** Takes a new overview. Until the person chooses, the panel shows the tab that most wants looking at. @param {Overview} node */
@@ -82,7 +89,7 @@ export function receive(node) {
   const next = popup || (stays ? present : (pages.find((tab) => tab.help) ?? present ?? pages.find((tab) => tab.lane) ?? pages[0]));
   if (next || !stays) select(next);
   else Object.assign(state, { tabClosed: true, tab: { ...state.tab, holder: undefined, help: undefined, asking: undefined } });
-  update({ node, link: "open" });
+  update({ node, link: "open", refusal: undefined });
 }
 
 /** @param {Target} tab */
@@ -92,5 +99,8 @@ export function takeOver(tab) {
   return act("tab", () => request("take", { panel: PANEL, targetId: tab.id }));
 }
 
-/** Ends a hold, and answers the agent's request. @param {Target} tab */
-export const handBack = (tab, decline = false) => act("tab", () => request("handback", { panel: PANEL, targetId: tab.id, decline }));
+/**
+ * Ends a hold, and answers the agent's request. Its buttons appear where Take over was, so the second half of a double click is no answer.
+ * @param {Target} tab @param {MouseEvent} click
+ */
+export const handBack = (tab, click, decline = false) => click.detail < 2 && act("tab", () => request("handback", { panel: PANEL, targetId: tab.id, decline }));

@@ -1,7 +1,7 @@
 // The chosen tab: its heading, and the switch between its four views.
 /** @import { Overview, Target } from "./types.js" */
 import { request } from "./api.js";
-import { button, empty, h } from "./dom.js";
+import { button, empty, focusSoon, h } from "./dom.js";
 import { live } from "./live.js";
 import { log } from "./logs.js";
 import { outcome, titleOf } from "./sidebar.js";
@@ -15,6 +15,7 @@ export function tabPane(node) {
   const { tab } = state;
   if (!tab) return h("main", { id: "tab" }, nothing(node));
   const mine = isMine(tab);
+  const isLost = node.nodes?.some(({ name, health }) => name === tab.node && health === "lost");
   const canHold = tab.recorded && tab.type === "page" && !state.tabClosed;
   return h(
     "main",
@@ -22,8 +23,15 @@ export function tabPane(node) {
     h(
       "div",
       { class: "heading", key: "heading" },
-      h("div", {}, h("h2", {}, titleOf(tab)), h("span", { class: "muted", title: tab.url }, state.tabClosed && `${t("Closed")} · `, tab.url)),
-      canHold && button(t(mine ? "Hand back" : "Take over"), () => (mine ? handBack(tab) : takeOver(tab)), { id: "hold", class: "primary" }),
+      button("‹", openList, { id: "to-list", class: "quiet", "aria-label": t("Tabs and workers") }),
+      h(
+        "div",
+        {},
+        h("h2", {}, titleOf(tab)),
+        h("span", { class: "muted", title: tab.url }, state.tabClosed && `${t(isLost ? "Its node is lost" : "Closed")} · `, tab.url),
+      ),
+      canHold &&
+        button(t(mine ? "Hand back" : "Take over"), (click) => (mine ? handBack(tab, click) : takeOver(tab)), { id: "hold", class: !tab.help && "primary" }),
     ),
     h("div", { role: "tablist", key: "views", onkeydown: moveBetweenViews }, Object.entries(VIEWS).map(viewButton)),
     outcome("tab"),
@@ -31,10 +39,17 @@ export function tabPane(node) {
   );
 }
 
+function openList() {
+  update({ listOpen: true });
+  focusSoon(".item[aria-current=true]");
+}
+
 /** @param {Overview} node */
-function nothing({ browser, settings, targets }) {
-  if (browser.phase === "connecting") return empty(t("Connecting…"), t("If Chrome asks whether to allow it, choose Allow."));
-  if (browser.phase !== "connected") {
+function nothing({ browser, settings, targets, nodes, routes }) {
+  if (routes && !nodes?.some(({ health }) => health === "up" || health === "draining"))
+    return empty(t("No worker is up"), t("Run this on the hub, and start a worker with its code:"), h("code", {}, "cdp-node invite NAME"));
+  if (!routes && browser.phase === "connecting") return empty(t("Connecting…"), t("If Chrome asks whether to allow it, choose Allow."));
+  if (!routes && browser.phase !== "connected") {
     const press = t(settings.source === "dedicated" ? "Start Chrome" : "Connect");
     const next = browser.lastDisconnect === "user" ? "Agents cannot use the browser until you press {0}." : "Press {0}, or let an agent’s first call do it.";
     return empty(t("Chrome is not connected"), t(next, press));

@@ -74,7 +74,7 @@ export class Table {
     const lines = inSight.map((row, i) => {
       const { tone = "", cells } = describe(row);
       const place = { "aria-posinset": first + i + 1, "aria-setsize": rows.length, "aria-selected": row === this.selected };
-      return h("div", { id: `row-${first + i}`, class: `line ${tone}`, role: "option", ...place, onclick: () => this.select(row) }, cells);
+      return h("div", { id: `row-${first + i}`, class: "line", "data-tone": tone, role: "option", ...place, onclick: () => this.select(row) }, cells);
     });
     show(element, h("div", { role: "presentation", style: `height: ${rows.length * ROW_PX}px; padding-top: ${first * ROW_PX}px` }, lines));
     element.ariaActiveDescendantElement = element.querySelector("[aria-selected=true]");

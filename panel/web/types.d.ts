@@ -1,4 +1,4 @@
-// The node's JSON, as toolgw/overview.go and events/payloads.go define it.
+// The node's JSON, as toolgw/overview.go, toolgw/timeline.go and events/payloads.go define it.
 
 export interface Overview {
   name: string;
@@ -17,6 +17,18 @@ export interface Overview {
   lanes: Lane[];
   targets: Target[];
   settings: Settings;
+  nodes?: FarmNode[];
+  routes?: boolean;
+  guest?: boolean;
+}
+
+export interface FarmNode {
+  name: string;
+  health: string;
+  load: number;
+  maxLanes: number;
+  labels?: string[];
+  error?: string;
 }
 
 export interface Lane {
@@ -26,6 +38,7 @@ export interface Lane {
   calls: number;
   running?: string;
   waiting?: number;
+  node?: string;
 }
 
 export interface Target {
@@ -34,6 +47,7 @@ export interface Target {
   title: string;
   url: string;
   lane?: string;
+  node?: string;
   opener?: string;
   paused?: boolean;
   crashed?: boolean;
@@ -84,12 +98,22 @@ export interface Payload {
   responseHeaders?: Record<string, string>;
   redirects?: { method: string; url: string; status: number }[];
   timing?: Record<string, number>;
-  dialog?: { message?: string };
-  download?: { name: string; state: string };
   tool?: string;
   caller?: string;
   args?: unknown;
   outcome?: string;
+  elements?: Record<string, { label?: string; selector?: string }>;
+  failed?: boolean;
+  omitted?: number;
+  assets?: number;
+}
+
+/** What chrome_timeline gives, or its failure. */
+export interface Timeline {
+  events?: (Payload & { seq: number; time?: string; followed?: (Payload & { seq: number; time: string; kind: string; type: string })[] })[];
+  earlier?: boolean;
+  error?: string;
+  hint?: string;
 }
 
 export interface NodeEvent {
@@ -97,13 +121,14 @@ export interface NodeEvent {
   kind: string;
   type: string;
   lane?: string;
-  callId?: string;
   data: Payload;
 }
 
 /** A line of a table. A request or a call is one line, which holds its latest event. */
 export interface Row {
   event: NodeEvent;
+  /** Names a line of the timeline from one reading to the next. */
+  key?: string;
   /** When it began, in milliseconds. */
   at: number;
   /** What a filter searches, in lower case. Made on first need. */

@@ -48,6 +48,12 @@ func (h *Hub) controlFor(ctx context.Context, tenant, name string, data []byte) 
 		return h.beginFor(ctx, tenant, toolgw.Request{Tool: "browser_lane", Args: args, ID: uuid.NewString()})()
 	case toolgw.ControlWatch, toolgw.ControlUnwatch:
 		return h.watch(ctx, tenant, name, data)
+	case toolgw.ControlTimeline:
+		var args toolgw.TimelineArgs
+		_ = jsonx.Unmarshal(data, &args)
+		args.Lane = qualify(tenant, args.Lane)
+		data, _ = jsonx.Marshal(args)
+		fallthrough
 	case toolgw.ControlRecord, toolgw.ControlTake, toolgw.ControlInput, toolgw.ControlHandBack, toolgw.ControlBody:
 		if node, _ := h.table.nodeOf(gjson.GetBytes(data, "targetId").Str, ""); h.roster.All()[node].Role == roster.Worker {
 			return h.table.peer(node).control(ctx, name, data)

@@ -30,14 +30,27 @@ func (h *Hub) watch(ctx context.Context, tenant, control string, data []byte) to
 	nodes := h.statusFor(tenant)
 	views := make([]toolgw.Overview, len(nodes))
 	h.eachWorker(func(i int, p *peer) { _ = p.control(ctx, control, data).Decode(&views[i]) }, nodes)
+	if i := slices.IndexFunc(nodes, func(node toolgw.NodeStatus) bool { return node.Name == h.Name }); i >= 0 {
+		views[i] = whole
+	}
+	whole.Lanes, whole.Targets = []toolgw.LaneView{}, []toolgw.TargetView{}
 	for i, node := range nodes {
-		whole.Nodes = append(whole.Nodes, toolgw.NodeView{Name: node.Name, Health: node.Health, Load: node.Load, MaxLanes: node.MaxLanes, Labels: node.Labels})
-		for _, l := range views[i].Lanes {
+		view := views[i]
+		whole.Nodes = append(whole.Nodes, toolgw.NodeView{Name: node.Name, Health: node.Health, Load: node.Load, MaxLanes: node.MaxLanes, Labels: node.Labels, Error: view.Browser.Error})
+		if view.Name == "" { // It did not answer, and its lanes can still be closed.
+			for _, l := range node.Lanes {
+				view.Lanes = append(view.Lanes, toolgw.LaneView{Name: qualify(tenant, l.Name), Isolated: l.Isolated, Calls: l.Calls})
+			}
+		}
+		for _, l := range view.Lanes {
 			l.Node = node.Name
 			whole.Lanes = append(whole.Lanes, l)
 		}
-		whole.Targets = append(whole.Targets, views[i].Targets...)
-		h.table.noteTabs(node.Name, views[i].Targets)
+		for _, t := range view.Targets {
+			t.Node = node.Name
+			whole.Targets = append(whole.Targets, t)
+		}
+		h.table.noteTabs(node.Name, view.Targets)
 	}
 	if prefix := qualify(tenant, ""); tenant != "" {
 		whole.Settings = toolgw.SettingsView{Secrets: map[string][]string{}}
@@ -47,7 +60,10 @@ func (h *Hub) watch(ctx context.Context, tenant, control string, data []byte) to
 			whole.Lanes[i].Name = whole.Lanes[i].Name[len(prefix):]
 		}
 		for i := range whole.Targets {
-			whole.Targets[i].Lane = whole.Targets[i].Lane[len(prefix):]
+			t := &whole.Targets[i]
+			if t.Lane = t.Lane[len(prefix):]; t.Help != nil {
+				t.Help.Lane = strings.TrimPrefix(t.Help.Lane, prefix)
+			}
 		}
 	}
 	whole.Guest, whole.Routes = tenant != "", tenant != "" || h.Settings.Get().NoBrowser
