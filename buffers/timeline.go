@@ -24,8 +24,8 @@ type Step struct {
 	// Omitted counts the effects that there was no room for, and Assets the scripts, images and the like that loaded.
 	Omitted, Assets int
 
-	tookTurn         bool
-	notable, routine int
+	tookTurn                 bool
+	notable, routine, person int
 }
 
 // Timeline is a page of a lane's steps, oldest first.
@@ -171,7 +171,9 @@ func (r *timelineReading) effect(event *events.Event) {
 			step.add(event, &step.notable, maxNotable)
 		}
 	case *events.Page:
-		if event.Type != events.TypeLoad && event.Type != events.TypeDialogClosed && event.Type != events.TypeResume && data.URL != "about:blank" {
+		if events.IsOfPerson(event.Type) { // A page's noise must not hide that someone stepped in.
+			step.add(event, &step.person, maxNotable)
+		} else if event.Type != events.TypeLoad && event.Type != events.TypeDialogClosed && event.Type != events.TypeResume && data.URL != "about:blank" {
 			step.add(event, &step.notable, maxNotable)
 		}
 	case *events.Target:

@@ -16,6 +16,7 @@ func TestWebHost(t *testing.T) {
 	w.checkPhase("disconnected")
 	w.checkTwoSessions()
 	w.checkPhase("connected")
+	w.checkPanel()
 	w.checkLanesOverlap()
 	w.checkCancel()
 	w.checkGUI()
@@ -44,6 +45,20 @@ func (w *web) checkTwoSessions() {
 	if len(tabs) != 2 {
 		w.t.Errorf("two sessions used the tabs %v", tabs)
 	}
+}
+
+// The panel works under DSH's prefix with no sign-in of its own: its stream, its pictures and its requests.
+func (w *web) checkPanel() {
+	viewer := w.Lane("viewer")
+	viewer.Visit(w.address + "/cdp-node/panel/?lang=zh&theme=dark")
+	viewer.Until(`document.querySelector(".phase")?.innerText == "已连接"`)
+	viewer.Call("chrome_click", Map{"selector": `.item[title$="/apples"]`})
+	viewer.Call("chrome_click", Map{"selector": "#hold"})
+	viewer.Until(`document.querySelector("#live[data-mine] #picture")?.checkVisibility()`)
+	viewer.Call("chrome_click", Map{"selector": "#hold"})
+	viewer.Call("chrome_click", Map{"selector": "#view-timeline"})
+	viewer.Until(`document.querySelector(".rows")?.innerText.includes("已交还")`)
+	viewer.Call("browser_lane", Map{"action": "close"})
 }
 
 // Neither page loads until both have been asked for.

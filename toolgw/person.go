@@ -22,7 +22,7 @@ const (
 	ControlLaunch   = "launch"   // Starts a Chrome of the node's own.
 	ControlRecord   = "record"   // TabArgs starts recording a tab of a person's Chrome.
 	ControlTake     = "take"     // TabArgs takes a tab over.
-	ControlInput    = "input"    // TabArgs performs Gestures.
+	ControlInput    = "input"    // TabArgs performs Gestures, and gives the menu that is then open.
 	ControlHandBack = "handback" // TabArgs ends a hold, and answers the request for help.
 	ControlBody     = "body"     // TabArgs gives the Body of RequestID.
 	ControlTimeline = "timeline" // TimelineArgs gives what chrome_timeline does.
@@ -228,10 +228,13 @@ func (g *Gateway) perform(ctx context.Context, args *TabArgs) (any, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, inputLimit)
 	defer cancel()
-	if err = hold.Perform(ctx, tab, args.Gestures); fault.Is(err, fault.Timeout) {
+	menu, err := hold.Perform(ctx, tab, args.Gestures)
+	if fault.Is(err, fault.Timeout) {
 		err = fault.New(fault.Timeout, "the page is not taking input").Next("wait for it, or reload it")
 	}
-	return nil, err
+	return struct {
+		Menu []target.Option `json:"menu,omitempty"`
+	}{menu}, err
 }
 
 func (g *Gateway) handBack(ctx context.Context, args *TabArgs) (any, error) {

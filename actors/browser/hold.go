@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
@@ -10,6 +11,22 @@ import (
 
 // sweeping are the commands that reach a tab without naming it.
 var sweeping = []string{"Browser.close", "Browser.crash", "Browser.crashGpuProcess", "Browser.setWindowBounds", "Browser.setContentsSize", "Target.sendMessageToTarget"}
+
+// intrusive are the starts of the commands that act on a page or read it. A tunnel
+// keeps the others during a hold, since popups and routed requests wait for its client.
+var intrusive = []string{
+	"Input.", "DOM.", "DOMSnapshot.", "Accessibility.get", "Runtime.evaluate", "Runtime.callFunctionOn", "Target.closeTarget",
+	"Page.navigate", "Page.reload", "Page.close", "Page.capture", "Page.printToPDF", "Page.handleJavaScriptDialog",
+}
+
+func intrudes(method string) bool {
+	return slices.ContainsFunc(intrusive, func(start string) bool { return strings.HasPrefix(method, start) })
+}
+
+// holdsIn reports whether a person holds a tab of a browser context.
+func (b *Browser) holdsIn(contextID string) bool {
+	return slices.ContainsFunc(b.Known(), func(t Listed) bool { return t.ContextID == contextID && t.Tab != nil && t.Tab.Barred() != nil })
+}
 
 // spareHeld refuses a raw command that would reach a tab which a person holds,
 // be it from the browser's session or from one that the caller attached.

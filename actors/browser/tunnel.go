@@ -10,6 +10,7 @@ import (
 	cdptarget "github.com/mafredri/cdp/protocol/target"
 	"github.com/tidwall/gjson"
 
+	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
@@ -36,6 +37,7 @@ var (
 // Tunnel is a DevTools connection that sees one browser context as if it were
 // the whole browser. It has sessions of its own, so it cannot disturb the recording.
 type Tunnel struct {
+	browser   *Browser
 	root      cdpconn.Session
 	contextID string
 	lost      <-chan struct{}
@@ -58,7 +60,7 @@ func (b *Browser) OpenTunnel(ctx context.Context, contextID string) (*Tunnel, er
 	if err != nil {
 		return nil, err
 	}
-	t := &Tunnel{root: l.conn.Session(string(attached.SessionID)), contextID: contextID, lost: l.conn.Done(), wake: make(chan struct{}, 1), sessions: map[string]string{}, targets: map[string]bool{}}
+	t := &Tunnel{browser: b, root: l.conn.Session(string(attached.SessionID)), contextID: contextID, lost: l.conn.Done(), wake: make(chan struct{}, 1), sessions: map[string]string{}, targets: map[string]bool{}}
 	t.root.Handle(t.receive)
 	return t, nil
 }
@@ -215,6 +217,8 @@ func (t *Tunnel) confine(command tunnelMessage) (cdpconn.Session, map[string]any
 		return to, nil, errors.New("Session with given id not found.") //nolint:revive,staticcheck // Chrome's words, which clients match.
 	case named != "" && !t.hasTarget(named):
 		return to, nil, errors.New("No target with given id found") //nolint:staticcheck // Likewise.
+	case intrudes(command.Method) && t.browser.holdsIn(t.contextID):
+		return to, nil, target.ErrHeld
 	case slices.Contains(inContext, command.Method):
 		params["browserContextId"] = t.contextID
 	case browserWide && !slices.Contains(onBrowser, command.Method):

@@ -3,13 +3,13 @@ package target
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/mafredri/cdp/protocol/input"
 	"github.com/mafredri/cdp/protocol/page"
-	"github.com/mafredri/cdp/protocol/runtime"
 
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/keys"
@@ -33,7 +33,7 @@ const focusedField = `(() => {
 
 // Gesture is one thing that a person does in the live picture.
 type Gesture struct {
-	// Type is move, down, up, wheel, key, text, dialog, back, forward or reload.
+	// Type is move, down, up, wheel, key, text, choose, dialog, back, forward or reload.
 	Type string `json:"type"`
 	// Point is in the pixels of a Picture's Width and Height.
 	Point
@@ -45,33 +45,58 @@ type Gesture struct {
 	Key       string  `json:"key,omitempty"`
 	Text      string  `json:"text,omitempty"` // Composed, pasted, or a prompt's answer.
 	Accept    bool    `json:"accept,omitempty"`
+	Index     int     `json:"index,omitempty"` // Of the Option to choose.
 }
 
-// Perform does a person's gestures in one of the hold's tabs, in order, and waits until the page has them.
-func (h *Hold) Perform(ctx context.Context, t *Tab, gestures []Gesture) error {
+// Perform does a person's gestures in one of the hold's tabs, in order, and
+// waits until the page has them. It returns the drop-down list that is then open.
+func (h *Hold) Perform(ctx context.Context, t *Tab, gestures []Gesture) ([]Option, error) {
 	h.hands.Lock()
 	defer h.hands.Unlock()
 	if t.Status().Hold != h {
-		return ErrNotHeld
+		return nil, ErrNotHeld
+	}
+	if slices.ContainsFunc(gestures, func(g Gesture) bool { return g.Point != Point{} }) {
+		h.measure(ctx, t)
 	}
 	for _, g := range gestures {
-		commands, err := h.translate(ctx, t, g)
-		if err != nil {
-			return err
-		}
-		tolerated := whileHeld
-		if len(commands) > 0 && !strings.HasPrefix(commands[0].method, "Input.") {
-			tolerated = whileAnything
-		}
-		if err = t.Status().blocker(tolerated); err == nil {
-			err = t.deliver(ctx, tolerated, commands)
-		}
 		// The panel shows a dialog, and a closed tab leaves its list.
-		if err != nil && !fault.Is(err, fault.DialogOpen, fault.TabClosed) {
-			return err
+		if err := h.perform(ctx, t, g); err != nil && !fault.Is(err, fault.DialogOpen, fault.TabClosed) {
+			return nil, err
 		}
 	}
-	return nil
+	if h.menu != nil || slices.ContainsFunc(gestures, Gesture.mayOpenMenu) {
+		h.menu, _ = t.openMenu(ctx)
+	}
+	return h.menu, nil
+}
+
+func (h *Hold) perform(ctx context.Context, t *Tab, g Gesture) error {
+	commands, err := h.translate(ctx, t, g)
+	if err != nil {
+		return err
+	}
+	tolerated := whileHeld
+	if len(commands) > 0 && !strings.HasPrefix(commands[0].method, "Input.") {
+		tolerated = whileAnything
+	}
+	if err := t.Status().blocker(tolerated); err != nil {
+		return err
+	}
+	return t.deliver(ctx, tolerated, commands)
+}
+
+// measure finds how many of a picture's pixels one of the page's takes. Zoom
+// changes that, and so does a phone that shrinks a wide page to fit.
+func (h *Hold) measure(ctx context.Context, t *Tab) {
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
+	var metrics struct {
+		Viewport struct{ Scale, Zoom float64 } `json:"cssVisualViewport"`
+	}
+	if t.call(ctx, t.main, whileHeld, "Page.getLayoutMetrics", nil, &metrics) == nil {
+		h.scale = metrics.Viewport.Scale * cmp.Or(metrics.Viewport.Zoom, 1)
+	}
 }
 
 // ErrNotHeld refuses input from a panel that does not hold the tab.
@@ -90,7 +115,8 @@ func (t *Tab) deliver(ctx context.Context, tolerated obstacle, commands []comman
 func (h *Hold) translate(ctx context.Context, t *Tab, g Gesture) ([]command, error) {
 	button := input.MouseButton(cmp.Or(g.Button, "none"))
 	pointer := func(kind string) *input.DispatchMouseEventArgs {
-		return mouse(kind, g.Point).SetModifiers(g.Modifiers).SetButton(button).SetClickCount(g.Count)
+		scale := cmp.Or(h.scale, 1)
+		return mouse(kind, Point{g.X / scale, g.Y / scale}).SetModifiers(g.Modifiers).SetButton(button).SetClickCount(g.Count)
 	}
 	switch g.Type {
 	case "move":
@@ -116,6 +142,9 @@ func (h *Hold) translate(ctx context.Context, t *Tab, g Gesture) ([]command, err
 	case "text":
 		h.noteText(ctx, t, g.Text)
 		return insertText(g.Text), nil
+	case "choose":
+		h.lastKey = time.Now()
+		return nil, t.choose(ctx, g.Index)
 	case "dialog":
 		h.lastKey = time.Now()
 		h.entered(g.Text, false)
@@ -179,8 +208,7 @@ func (h *Hold) learnTyped(ctx context.Context) {
 				}
 			}
 		}
-		args := runtime.NewEvaluateArgs(focusedField).SetReturnByValue(true).SetSilent(true).SetDisableBreaks(true)
-		if in.hasDocuments() && t.call(ctx, in.Session, whileHeld, "Runtime.evaluate", args, &reply) == nil && reply.Result.Value.Value != "" {
+		if in.hasDocuments() && t.call(ctx, in.Session, whileHeld, "Runtime.evaluate", quietly(focusedField), &reply) == nil && reply.Result.Value.Value != "" {
 			field := reply.Result.Value
 			h.entered(field.Value, field.Secret)
 			secret, read = secret || field.Secret, true

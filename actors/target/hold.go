@@ -29,7 +29,9 @@ type Hold struct {
 	typing  *Tab       // Where text went that has not been learned yet.
 	typed   []rune
 	lastKey time.Time
-	pressed func() // Lets go of a mouse button that is down.
+	pressed func()   // Lets go of a mouse button that is down.
+	scale   float64  // As measure last found it.
+	menu    []Option // The drop-down list that is open.
 }
 
 // TakeOver gives the tab to the person at the panel called owner, also from another panel.

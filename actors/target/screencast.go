@@ -13,7 +13,7 @@ const maxPictureSide = 1920
 // Picture is one frame of a tab's live view.
 type Picture struct {
 	JPEG jsonx.Raw `json:"jpeg"` // In base64, as Chrome gave it.
-	// Width and Height are the viewport's, in the pixels that input uses.
+	// Width and Height are the viewport's, in the pixels that a Gesture uses.
 	Width  float64 `json:"width"`
 	Height float64 `json:"height"`
 }

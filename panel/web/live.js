@@ -1,5 +1,5 @@
 // The live picture, and the person's mouse and keyboard while they hold the tab.
-/** @import { Picture, Target } from "./types.js" */
+/** @import { Option, Picture, Target } from "./types.js" */
 import { PANEL, request } from "./api.js";
 import { button, h, keep } from "./dom.js";
 import { act, isMine, state, update } from "./store.js";
@@ -42,6 +42,8 @@ export async function drawPicture(tab, picture) {
 /** @type {{targetId: string, gestures: Gesture[]}[]} */
 const unsent = [];
 let sending = false;
+/** The page's open drop-down list. @type {{tab: string, options: Option[]} | undefined} */
+let menu;
 
 /** Sends gestures one request at a time, which keeps their order. @param {Gesture} gesture */
 async function perform(gesture) {
@@ -56,9 +58,14 @@ async function perform(gesture) {
   if (sending) return;
   sending = true;
   try {
-    while (unsent.length) await request("input", { panel: PANEL, ...unsent.shift() });
+    for (let next = unsent.shift(); next; next = unsent.shift()) {
+      const { menu: options } = await request("input", { panel: PANEL, ...next });
+      if (options || menu) update();
+      menu = options && { tab: next.targetId, options };
+    }
     if (state.actions.tab?.failure && gesture.type !== "move") update({ actions: { ...state.actions, tab: {} } });
   } catch (error) {
+    menu = undefined;
     unsent.length = 0; // What follows a lost gesture could land anywhere.
     if (gesture.type !== "move") act("tab", () => Promise.reject(error));
   }
@@ -148,6 +155,34 @@ function pageDialog(asking, mine) {
   );
 }
 
+/** The page's open drop-down list, which is no part of its picture either. @param {Option[]} options */
+function pageMenu(options) {
+  /** @param {Event} event */
+  const choose = (event) => {
+    const { value } = /** @type {HTMLSelectElement} */ (event.currentTarget);
+    if (value) perform({ type: "choose", index: Number(value) });
+  };
+  /** @param {KeyboardEvent} event */
+  const onkeydown = (event) => {
+    if (event.key === "Enter") choose(event);
+    if (event.key === "Escape") perform({ type: "key", key: "Escape" });
+  };
+  /** @param {MouseEvent} event */
+  const onclick = (event) => {
+    if (event.target instanceof HTMLOptionElement && !event.target.disabled) choose(event);
+  };
+  return h(
+    "div",
+    { id: "menu", class: "card" },
+    h("h2", { id: "menu-title" }, t("Choose an option")),
+    h(
+      "select",
+      { size: Math.min(8, Math.max(2, options.length)), "aria-labelledby": "menu-title", onclick, onkeydown },
+      options.map(({ index, label, selected, disabled }) => h("option", { value: index, selected, disabled }, label)),
+    ),
+  );
+}
+
 /** What has had the focus for the person, while they hold the tab. */
 let focused = "";
 /** The picture is at its own size, and not fitted to the panel. */
@@ -161,7 +196,8 @@ function switchZoom() {
 /** @param {Target} tab */
 export function live(tab) {
   const mine = isMine(tab);
-  const wanted = !mine ? "" : tab.asking ? "#asking :is(input, button)" : "#keyboard";
+  if (!mine || menu?.tab !== tab.id) menu = undefined;
+  const wanted = !mine ? "" : tab.asking ? "#asking :is(input, button)" : menu ? "#menu select" : "#keyboard";
   if (wanted && wanted !== focused) queueMicrotask(() => /** @type {HTMLElement | null} */ (document.querySelector(wanted))?.focus({ preventScroll: true }));
   focused = wanted;
   canvas.hidden = drawn.tab !== tab.id;
@@ -190,6 +226,7 @@ export function live(tab) {
       h("div", { class: "viewport" }, canvas),
       canvas.hidden && h("p", { class: "muted" }, t("Waiting for a picture…")),
       mine && keyboard,
+      menu && pageMenu(menu.options),
       tab.asking && pageDialog(tab.asking, mine),
     ),
   );

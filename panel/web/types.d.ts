@@ -68,6 +68,13 @@ export interface Settings {
   secrets: Record<string, string[]>;
 }
 
+export interface Option {
+  index: number;
+  label: string;
+  selected?: boolean;
+  disabled?: boolean;
+}
+
 export interface Picture {
   jpeg: string;
   width: number;

@@ -139,6 +139,7 @@ const CHINESE = {
     "你已接管此标签页，智能体无法操作。你输入的内容不会被记录。按 F6 离开画面。",
   "Someone holds this tab in another panel.": "有人正在另一个面板中接管此标签页。",
   "You are watching. Take over to click and type.": "正在观看。接管后即可点击和输入。",
+  "Choose an option": "请选择一项",
   Fit: "适应窗口",
   "Full size": "原始大小",
   Back: "后退",
