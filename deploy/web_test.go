@@ -52,12 +52,15 @@ func (w *web) checkPanel() {
 	viewer := w.Lane("viewer")
 	viewer.Visit(w.address + "/cdp-node/panel/?lang=zh&theme=dark")
 	viewer.Until(`document.querySelector(".phase")?.innerText == "已连接"`)
-	viewer.Call("chrome_click", Map{"selector": `.item[title$="/apples"]`})
-	viewer.Call("chrome_click", Map{"selector": "#hold"})
+	shop := w.Lane("shop")
+	shop.Call("chrome_tab", Map{"action": "show"})
+	w.checkPhase("asking")
+	viewer.Call("chrome_click", Map{"selector": "[data-do=take]"})
 	viewer.Until(`document.querySelector("#live[data-mine] #picture")?.checkVisibility()`)
 	viewer.Call("chrome_click", Map{"selector": "#hold"})
 	viewer.Call("chrome_click", Map{"selector": "#view-timeline"})
 	viewer.Until(`document.querySelector(".rows")?.innerText.includes("已交还")`)
+	w.checkPhase("connected")
 	viewer.Call("browser_lane", Map{"action": "close"})
 }
 

@@ -237,7 +237,7 @@ func TestWhatThePictureCannotShow(t *testing.T) {
 	agent.Sees("got", []any{"August", "July", "42", false, "y"})
 }
 
-func TestBackForwardAndReload(t *testing.T) {
+func TestBackForwardReloadAndClose(t *testing.T) {
 	t.Parallel()
 	var loads atomic.Int32
 	_, agent, p := scene(t, testrig.Routes{"/": red, "/next": func(w http.ResponseWriter, _ *http.Request) {
@@ -251,6 +251,10 @@ func TestBackForwardAndReload(t *testing.T) {
 	p.pictureIs(0)
 	p.click("#forward")
 	p.pictureIs(1)
+	p.click("#close-tab")
+	p.click("#proceed")
+	p.sees("#tab", "No tab is open")
+	agent.Fails("tab_closed", "chrome_evaluate", Map{"expression": "1"})
 }
 
 func TestPicturesFlowOnlyWhileWatched(t *testing.T) {

@@ -292,7 +292,7 @@ func awaitPage(ctx context.Context, tab *target.Tab, args *waitArgs) (*target.Ef
 }
 
 func awaitPerson(ctx context.Context, c *Call, tab *target.Tab, args *waitArgs) (*target.Effects, error) {
-	if err := c.lane.Show(ctx, tab); err != nil {
+	if err := c.lane.Raise(ctx, tab); err != nil {
 		return nil, err
 	}
 	patience, cancel := context.WithTimeout(ctx, args.limit())

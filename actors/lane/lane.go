@@ -169,12 +169,18 @@ type Status struct {
 	IdleMs   int64    `json:"idleMs"`
 	Running  string   `json:"running,omitempty"`
 	Waiting  int      `json:"waiting,omitempty"`
+	// NeedsPerson says that one of its tabs has a request that no person has answered.
+	NeedsPerson bool `json:"needsPerson,omitempty"`
 }
 
 // Status never waits behind a call.
 func (l *Lane) Status() Status {
 	record := l.Record()
 	status := Status{Name: l.Name, Isolated: record.Isolated, TargetID: record.Current, URL: record.LastURL, Tabs: slices.Sorted(maps.Keys(record.Tabs))}
+	status.NeedsPerson = slices.ContainsFunc(status.Tabs, func(id string) bool {
+		tab := l.registry.Browser.Recorded(id)
+		return tab != nil && tab.Status().Help != nil
+	})
 	_ = l.actor.Ask(func(s *state) {
 		if status.Calls, status.IdleMs = s.calls, time.Since(s.used).Milliseconds(); len(s.turns) > 0 {
 			status.Running, status.Waiting, status.IdleMs = s.turns[0].tool, len(s.turns)-1, 0

@@ -231,12 +231,20 @@ func (l *Lane) editTie(ctx context.Context, targetID string, edit func(*Tab)) er
 	return holder.update(ctx, func(r *Record) { r.Tabs[targetID] = tie })
 }
 
-// Show brings a tab to the front. From then on only a call that names it closes it.
+// Show raises a tab, and asks a person to look at it.
 func (l *Lane) Show(ctx context.Context, tab *target.Tab) error {
+	err := l.Raise(ctx, tab)
+	if err == nil {
+		tab.Offer(l.Name)
+	}
+	return err
+}
+
+// Raise brings a tab to the front. From then on only a call that names it closes it.
+func (l *Lane) Raise(ctx context.Context, tab *target.Tab) error {
 	if err := l.editTie(ctx, tab.ID, func(tie *Tab) { tie.Shown = true }); err != nil {
 		return err
 	}
-	tab.Offer(l.Name)
 	return l.registry.Browser.Show(ctx, tab.ID)
 }
 

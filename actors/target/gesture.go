@@ -33,7 +33,7 @@ const focusedField = `(() => {
 
 // Gesture is one thing that a person does in the live picture.
 type Gesture struct {
-	// Type is move, down, up, wheel, key, text, choose, dialog, back, forward or reload.
+	// Type is move, down, up, wheel, key, text, choose, dialog, back, forward, reload or close.
 	Type string `json:"type"`
 	// Point is in the pixels of a Picture's Width and Height.
 	Point
@@ -149,6 +149,9 @@ func (h *Hold) translate(ctx context.Context, t *Tab, g Gesture) ([]command, err
 		h.lastKey = time.Now()
 		h.entered(g.Text, false)
 		return []command{{"Page.handleJavaScriptDialog", page.NewHandleJavaScriptDialogArgs(g.Accept).SetPromptText(g.Text)}}, nil
+	case "close":
+		h.learnTyped(ctx)
+		return []command{{"Page.close", nil}}, nil
 	case "reload":
 		h.learnTyped(ctx)
 		return []command{{"Page.reload", nil}}, nil

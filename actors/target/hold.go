@@ -174,10 +174,8 @@ func (t *Tab) AnswerHelp(done bool) {
 }
 
 func (s *state) beginHelp(help *Help) {
-	news := s.tab.Status().Help == nil
-	if s.updateStatus(func(status *Status) { status.Help = help }); news {
-		s.publish(events.KindPage, events.TypeHelpRequested, &events.Page{})
-	}
+	s.updateStatus(func(status *Status) { status.Help = help })
+	s.publish(events.KindPage, events.TypeHelpRequested, &events.Page{})
 }
 
 func (s *state) endHelp(refusal error) {

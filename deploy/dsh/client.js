@@ -7,8 +7,16 @@ window.__ModuleLoader__.load({
     const POLL_MS = 2000;
     /** @type {Record<string, Record<string, string>>} */
     const WORDS = {
-      en: { browser: "Browser", close: "Close", connected: "connected", connecting: "connecting", disconnected: "not connected", error: "error" },
-      zh: { browser: "浏览器", close: "关闭", connected: "已连接", connecting: "连接中", disconnected: "未连接", error: "出错" },
+      en: {
+        browser: "Browser",
+        close: "Close",
+        connected: "connected",
+        connecting: "connecting",
+        disconnected: "not connected",
+        error: "error",
+        asking: "needs you",
+      },
+      zh: { browser: "浏览器", close: "关闭", connected: "已连接", connecting: "连接中", disconnected: "未连接", error: "出错", asking: "需要你协助" },
     };
     const STYLE = `
       .cdp-node-button { display: flex; align-items: center; gap: 8px; height: 42px; padding: 0 10px 0 8px; margin: 0 -2px; flex: 1; border: 0; border-radius: 12px;
@@ -19,6 +27,8 @@ window.__ModuleLoader__.load({
       .cdp-node-button[data-phase=connected] svg { --dot: #22c55e }
       .cdp-node-button[data-phase=connecting] svg { --dot: #3b82f6 }
       .cdp-node-button[data-phase=disconnected] svg { --dot: #f59e0b }
+      .cdp-node-button[data-phase=asking] { background: #f59e0b33 }
+      .cdp-node-button[data-phase=asking] svg { --dot: #f59e0b }
       .cdp-node-dialog { width: min(1200px, 100vw - 48px); height: min(840px, 100vh - 48px); padding: 0; border: 0; border-radius: 16px; overflow: hidden;
         background: var(--dsw-alias-bg-layer-2, Canvas); color: var(--dsw-alias-label-primary, CanvasText) }
       .cdp-node-dialog[open] { display: flex; flex-direction: column }
@@ -99,7 +109,7 @@ window.__ModuleLoader__.load({
           "button",
           { type: "button", className, title, "aria-label": title, "data-phase": phase, onClick: () => setOpen(true) },
           icon,
-          wide && word("browser"),
+          wide && (phase === "asking" ? title : word("browser")),
         ),
         open && h(PanelDialog, { onClose: () => setOpen(false) }),
       );

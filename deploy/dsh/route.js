@@ -63,9 +63,13 @@ async function forward(link, path, request, response) {
   await pipeline(answer, response);
 }
 
-/** The browser's phase, for the dot. Asking does not start a node that the person has stopped. @param {Link} link */
+/** The browser's phase for the dot, or "asking" while an agent needs a person. Looking does not start a node that the person has stopped. @param {Link} link */
 async function phase(link) {
   if (!link.active) return link.failure ? "error" : "disconnected";
   const status = JSON.parse(await readText(await link.send({ path: "/v1/status", signal: AbortSignal.timeout(STATE_LIMIT_MS) })));
-  return status.nodes?.[0]?.browser?.phase ?? "error";
+  /** @type {{browser?: {phase: string}, lanes?: {needsPerson?: boolean}[]}[]} */
+  const nodes = (status.nodes ?? []).filter((/** @type {{health?: string}} */ node) => node.health !== "lost");
+  if (nodes.some(({ lanes }) => lanes?.some((lane) => lane.needsPerson))) return "asking";
+  // A farm's hub may have no browser of its own.
+  return nodes.some(({ browser }) => browser?.phase === "connected") ? "connected" : (nodes[0]?.browser?.phase ?? "error");
 }

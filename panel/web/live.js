@@ -205,6 +205,11 @@ export function live(tab) {
   keyboard.ariaLabel = t("Keyboard of the tab. F6 leaves it.");
   /** @param {string} type @param {string} sign @param {string} label */
   const step = (type, sign, label) => button(sign, () => perform({ type }), { id: type, class: "quiet", title: t(label), "aria-label": t(label) });
+  const closing = {
+    text: t("Close this tab? An agent that was using it is told so."),
+    label: t("Close tab"),
+    proceed: () => state.tab?.id === tab.id && perform({ type: "close" }),
+  };
   const note = mine
     ? "You have this tab, and the agent is locked out. What you type is not recorded. F6 leaves the picture."
     : tab.holder
@@ -218,7 +223,8 @@ export function live(tab) {
       { class: "bar" },
       mine && [step("back", "←", "Back"), step("forward", "→", "Forward"), step("reload", "↻", "Reload")],
       h("span", { role: "status" }, t(note)),
-      button(t(zoomed ? "Fit" : "Full size"), switchZoom, { id: "zoom", class: "quiet" }),
+      mine && button(t("Close tab"), () => update({ question: closing }), { id: "close-tab", class: "quiet worded" }),
+      button(t(zoomed ? "Fit" : "Full size"), switchZoom, { id: "zoom", class: "quiet worded" }),
     ),
     h(
       "div",

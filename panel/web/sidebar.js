@@ -168,7 +168,7 @@ function farmNode({ name, health, load, maxLanes, labels, error }, lanes) {
 /** @param {Lane} lane */
 function lane({ name, running, waiting, calls, isolated }) {
   const question = {
-    text: t("Close the lane “{0}”? Its calls are cancelled, and the tabs that it opened close.", name),
+    text: t("Close the lane “{0}”? Its calls are cancelled, and its tabs close, except those shown to a person.", name),
     label: t("Close lane"),
     proceed: () => act("lanes", () => request("release", name)),
   };

@@ -53,7 +53,8 @@ const CHINESE = {
   Lanes: "任务通道",
   Lane: "通道",
   "Each of an agent’s tasks gets one, with its first call.": "智能体的每个任务会在首次调用时获得一个通道。",
-  "Close the lane “{0}”? Its calls are cancelled, and the tabs that it opened close.": "要关闭通道“{0}”吗？它的调用会被取消，它打开的标签页会被关闭。",
+  "Close the lane “{0}”? Its calls are cancelled, and its tabs close, except those shown to a person.":
+    "要关闭通道“{0}”吗？它的调用会被取消；除已展示给用户的以外，它的标签页都会关闭。",
   "Close lane": "关闭通道",
   "Nodes and lanes": "节点与通道",
   "No worker has been invited.": "尚未邀请工作节点。",
@@ -140,6 +141,8 @@ const CHINESE = {
   "Someone holds this tab in another panel.": "有人正在另一个面板中接管此标签页。",
   "You are watching. Take over to click and type.": "正在观看。接管后即可点击和输入。",
   "Choose an option": "请选择一项",
+  "Close tab": "关闭标签页",
+  "Close this tab? An agent that was using it is told so.": "要关闭此标签页吗？正在使用它的智能体会得知它已关闭。",
   Fit: "适应窗口",
   "Full size": "原始大小",
   Back: "后退",
