@@ -306,3 +306,36 @@ func TestAHoldStopsADevToolsClient(t *testing.T) {
 	agent.Control(toolgw.ControlHandBack, tab)
 	send("Runtime.evaluate", Map{"expression": "1"}).Want("result.result.value", 1)
 }
+
+// An agent that looks back, as it would for any fault, must not come upon what was typed.
+func TestNothingTypedReachesTheAgent(t *testing.T) {
+	t.Parallel()
+	var heard atomic.Int32
+	site := testrig.Serve(t, testrig.Routes{
+		"/": `<input id=pin type=password autofocus><script>socket = new WebSocket("/socket")
+			pin.oninput = e => { const key = "key:" + e.data; console.log(key); socket.send(key); fetch("/log", {method: "POST", body: key}) }</script>`,
+		"/log": func(http.ResponseWriter, *http.Request) { heard.Add(1) },
+		"/socket": func(w http.ResponseWriter, r *http.Request) {
+			if conn, err := new(websocket.Upgrader).Upgrade(w, r, nil); err == nil {
+				_, _, _ = conn.ReadMessage()
+				heard.Add(1)
+				_ = conn.Close()
+			}
+		},
+	})
+	agent := testrig.NewLane(t)
+	tab := toolgw.TabArgs{Panel: "p", TargetID: agent.Visit(site.URL).Text("targetId")}
+	agent.Until("socket.readyState == 1")
+	agent.Call("browser_run", Map{"code": `js("pin.focus(); console.log('before')")`})
+	agent.Control(toolgw.ControlTake, tab)
+	agent.Control(toolgw.ControlInput, Map{"panel": "p", "targetId": tab.TargetID, "gestures": []Map{{"type": "key", "key": "7"}}})
+	agent.Try("browser_run", Map{"code": `js("pin.value")`}).Has("stderr", "taken over")
+	testrig.Eventually(t, "the site has heard", func() bool { return heard.Load() == 2 })
+	agent.Control(toolgw.ControlHandBack, tab)
+
+	agent.Call("browser_run", Map{"code": "print(drain_events())"}).Has("stdout", "before").Lacks("key:7")
+	agent.Call("chrome_console", nil).Lacks("key:7")
+	for _, id := range agent.Call("chrome_network", nil).Want("requests.#", 3).Get("requests.#.requestId").Array() {
+		agent.Call("chrome_network", Map{"requestId": id.Str}).Lacks("key:7")
+	}
+}

@@ -143,7 +143,10 @@ func (t *Tab) act(ctx context.Context, tolerated obstacle, do func(*action) erro
 		return nil, err
 	}
 	a := &action{requests: map[string]*request{}, failed: map[string]bool{}, loadingFrames: map[string]bool{}}
-	t.actor.Tell(func(s *state) { s.action, s.veiledUntil = a, time.Time{} })
+	t.actor.Tell(func(s *state) {
+		s.action = a
+		s.liftVeil()
+	})
 	err := do(a)
 	if t.afterHeld(func(s *state) { s.action = nil; a.conclude(s) }) != nil {
 		a.effects.Closed = fault.Is(t.Status().Gone, fault.TabClosed)

@@ -33,7 +33,6 @@ type state struct {
 	held     heldEvents
 	mapSlots chan struct{}
 
-	veiledUntil    time.Time
 	veiledRequests map[string]bool
 
 	unconfirmed  []*cdpconn.Pending // The setup's latest commands.

@@ -93,8 +93,7 @@ func (h *Hold) End(ctx context.Context, handedBack bool) {
 			if t.Status().Hold != h {
 				return
 			}
-			s.veiledUntil = h.lastKey.Add(veilLinger)
-			s.updateStatus(func(status *Status) { status.Hold = nil })
+			s.updateStatus(func(status *Status) { status.Hold, status.veiledUntil = nil, h.lastKey.Add(veilLinger) })
 			if handedBack {
 				s.publish(events.KindPage, events.TypeHandedBack, &events.Page{})
 				s.endHelp(nil)

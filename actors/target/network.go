@@ -259,7 +259,9 @@ func socketFrame(direction string) func(*state, *session, *socketFrameEvent) {
 		if frame.Binary {
 			frame.Size = base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(payload, "=")))
 		}
-		frame.Payload = events.MaskAndCut(payload, maxSocketText)
+		if frame.Payload = events.MaskAndCut(payload, maxSocketText); s.tab.Veiled() {
+			frame.Payload = withheld
+		}
 		kept := s.network.frames[max(0, len(s.network.frames)-maxSocketFrames+1):]
 		s.network.frames = append(kept, SocketFrame{time.Now().UTC(), direction, frame})
 		if !s.tab.env.Settings.Get().RecordInputs {

@@ -184,14 +184,15 @@ func (t *Tab) Ready(ctx context.Context) error {
 
 // Status is what may keep a tab from answering. A value never changes.
 type Status struct {
-	URL     string
-	Dialog  *events.Dialog
-	Pause   *Pause
-	Crashed bool
-	Hold    *Hold // A person has taken the tab over.
-	Help    *Help // An agent has asked for one.
-	Gone    error
-	changed chan struct{} // Closed when there is a newer Status.
+	URL         string
+	Dialog      *events.Dialog
+	Pause       *Pause
+	Crashed     bool
+	Hold        *Hold // A person has taken the tab over.
+	Help        *Help // An agent has asked for one.
+	Gone        error
+	changed     chan struct{} // Closed when there is a newer Status.
+	veiledUntil time.Time
 }
 
 // Status returns the tab's present status.

@@ -16,7 +16,19 @@ const (
 )
 
 func (s *state) veiled() bool {
-	return s.tab.Status().Hold != nil || !s.veiledUntil.IsZero() && time.Now().Before(s.veiledUntil)
+	return s.tab.Veiled()
+}
+
+// Veiled reports whether what the page says now may tell of what a person typed. It does not block.
+func (t *Tab) Veiled() bool {
+	status := t.Status()
+	return status.Hold != nil || !status.veiledUntil.IsZero() && time.Now().Before(status.veiledUntil)
+}
+
+func (s *state) liftVeil() {
+	if !s.tab.Status().veiledUntil.IsZero() {
+		s.updateStatus(func(status *Status) { status.veiledUntil = time.Time{} })
+	}
 }
 
 // veil returns an event's data without the text that the page chose, while a
@@ -55,6 +67,7 @@ func (s *state) veil(data any) any {
 
 func veilRequest(r events.Request) *events.Request {
 	r.URL, r.StatusText, r.RequestHeaders, r.ResponseHeaders = veilURL(r.URL), "", nil, nil
+	r.HasPostData = false // So that it is not fetched either.
 	hops := r.Redirects
 	r.Redirects = nil
 	for _, hop := range hops {

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 )
@@ -27,6 +28,7 @@ type feed struct {
 	conn     *cdpconn.Conn
 	untap    func() // Nil while the socket is not in use.
 	idle     *time.Timer
+	tab      *target.Tab
 	current  string
 	attached map[string]bool
 	events   []cdpconn.Event
@@ -72,10 +74,10 @@ func (f *feed) close() {
 	}
 }
 
-func (f *feed) follow(sessionID string) {
+func (f *feed) follow(tab *target.Tab, sessionID string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.current = sessionID
+	f.tab, f.current = tab, sessionID
 }
 
 func (f *feed) adopt(sessionID string) {
@@ -106,6 +108,9 @@ func (f *feed) receive(e cdpconn.Event) {
 		if f.attached[about.SessionID] = true; !attaches {
 			delete(f.attached, about.SessionID)
 		}
+	}
+	if f.tab != nil && f.tab.Veiled() {
+		return
 	}
 	f.events, f.bytes = append(f.events, e), f.bytes+len(e.Params)
 	for len(f.events) > maxEvents || f.bytes > maxEventBytes && len(f.events) > 1 {

@@ -45,7 +45,7 @@ func (d *Daemon) current(ctx context.Context, intent lane.Intent) (tab *target.T
 	if sessionID = tab.Session().ID; chosen.targetID == tab.ID && d.feed.has(chosen.sessionID) {
 		sessionID = chosen.sessionID
 	}
-	d.feed.follow(sessionID)
+	d.feed.follow(tab, sessionID)
 	return tab, sessionID, nil
 }
 
