@@ -194,7 +194,8 @@ func (s *Schema) validateMembers(prefix string, members map[string]any) error {
 
 // journaled gives valid arguments as the journal may keep them.
 func (s *Schema) journaled(value any, recordInputs bool) any {
-	if _, isToggle := value.(bool); s.alwaysPrivate || s.private && !recordInputs && !isToggle {
+	// The mask's length is not the value's.
+	if _, isToggle := value.(bool); value != events.Masked && (s.alwaysPrivate || s.private && !recordInputs && !isToggle) {
 		text, isText := value.(string)
 		if !isText {
 			encoded, _ := jsonx.Marshal(value)

@@ -121,6 +121,7 @@ print(json.dumps(report))`, site.URL)})
 		Want("react", "ada!x@example.com").Want("url", site.URL+"/welcome").
 		Want("brief.title", "Welcome").Has("brief.text", "Ada L., ada!x@example.com, code 424242, 13").Want("brief.elements.#.name", []string{"Sign out"})
 	c.Call("chrome_network", nil).Has("@this", "/welcome")
+	c.Call("chrome_timeline", nil).Want(`events.#(tool=="fill_field")#.args.value`, []any{rig.Map{"length": 6}, rig.Map{"length": 17}, "***"})
 	rig.NotStored(t, n.Home, "correct horse", "ada!x", "report[")
 }
 
