@@ -33,6 +33,9 @@ const (
 	storeTimeout   = 10 * time.Second
 	// minPayloadBytes is about what the envelope adds, in memory and on the wire.
 	minPayloadBytes = 256
+	// journalDelay is how long a call's events wait for company. Sent at once, they
+	// would wake every subscriber in the middle of a call that takes less than that.
+	journalDelay = 50 * time.Millisecond
 )
 
 // Retention bounds the EVENTS stream. The oldest events go first.
@@ -206,21 +209,44 @@ func (l *Log) publishLoop() {
 	defer close(l.unacked)
 	sweep := time.NewTicker(subjectIdle / 2)
 	defer sweep.Stop()
+	var journal []*entry
+	var due <-chan time.Time
+	flush := func() {
+		for _, e := range journal {
+			l.forward(e)
+		}
+		journal, due = nil, nil
+	}
 	for {
 		select {
 		case e := <-l.queue:
-			if e.subject, e.err = l.subjectOf(e.event); e.reader != nil {
-				l.unacked <- e
+			switch kind := e.event.Kind; {
+			case e.reader == nil && kind == events.KindCall:
+				if journal = append(journal, e); due == nil {
+					due = time.After(journalDelay)
+				}
 				continue
+			case e.reader == nil || kind != events.KindConsole && kind != events.KindNetwork:
+				flush()
 			}
-			l.queuedBytes.Add(-e.size())
-			l.publish(e)
+			l.forward(e)
+		case <-due:
+			flush()
 		case <-sweep.C:
 			l.forgetIdleSubjects()
 		case <-l.stop:
 			return
 		}
 	}
+}
+
+func (l *Log) forward(e *entry) {
+	if e.subject, e.err = l.subjectOf(e.event); e.reader != nil {
+		l.unacked <- e
+		return
+	}
+	l.queuedBytes.Add(-e.size())
+	l.publish(e)
 }
 
 func (l *Log) publish(e *entry) {

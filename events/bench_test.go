@@ -24,6 +24,13 @@ func medianMs(times []time.Duration) float64 {
 	return float64(times[len(times)/2].Microseconds()) / 1000
 }
 
+func total(times []time.Duration) (sum time.Duration) {
+	for _, d := range times {
+		sum += d
+	}
+	return sum
+}
+
 func timed(work func()) time.Duration {
 	began := time.Now()
 	work()
@@ -151,6 +158,7 @@ func BenchmarkSubscribers(b *testing.B) {
 			}
 			b.ReportMetric(medianMs(times[0]), "alone-ms")
 			b.ReportMetric(medianMs(times[1])/medianMs(times[0]), "times-alone")
+			b.ReportMetric(total(times[1]).Seconds()/total(times[0]).Seconds(), "mean-times-alone")
 		})
 	}
 }

@@ -170,3 +170,19 @@ func TestAFeedSpansStores(t *testing.T) {
 		t.Errorf("a cursor of the replaced store gave %v", err)
 	}
 }
+
+func TestCallEventsKeepTheirPlaceAndComeUnasked(t *testing.T) {
+	s := openStore(t, testrig.Dir(t), roomy)
+	feed := s.follow(events.Options{})
+	kinds := []events.Kind{events.KindCall, events.KindConsole, events.KindCall, events.KindCall}
+	for i, kind := range kinds {
+		s.Append(events.Event{Kind: kind, CallID: strconv.Itoa(i), Data: events.NewData(kind)})
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), testrig.Patience)
+	defer cancel()
+	for i := range kinds {
+		if event, err := feed.Next(ctx); err != nil || event.CallID != strconv.Itoa(i) {
+			t.Fatalf("event %d is %+v, %v", i, event, err)
+		}
+	}
+}
