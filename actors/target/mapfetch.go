@@ -40,6 +40,10 @@ type mapFetcher struct {
 
 func (s *state) fetcherFor(from *session, script *mappedScript) mapFetcher {
 	address, _ := url.Parse(script.URL)
+	// Chrome may refuse to load through a dedicated worker that has only just started, so its page does.
+	for from.kind == "worker" && s.sessions[from.parent] != nil {
+		from = s.sessions[from.parent]
+	}
 	return mapFetcher{s.tab, from, cmp.Or(address, &url.URL{}), s.setup.FileRoots}
 }
 
