@@ -141,6 +141,9 @@ func (b *Browser) Open(ctx context.Context, contextID string) (string, error) {
 	return string(reply.TargetID), err
 }
 
+// closeAgainAfter is longer than the half second that Chrome gives a page's unload handlers.
+const closeAgainAfter = 750 * time.Millisecond
+
 // CloseTab closes a tab, whatever it shows, and waits until it is gone.
 func (b *Browser) CloseTab(ctx context.Context, id string) error {
 	if tab := b.Recorded(id); tab != nil && tab.Barred() != nil {
@@ -151,7 +154,16 @@ func (b *Browser) CloseTab(ctx context.Context, id string) error {
 	} else if err != nil {
 		return err
 	}
-	return b.actor.Until(ctx, func(s *state) bool { return s.link == nil || s.link.entries[id] == nil })
+	// Chrome forgets a close that meets a navigation as it commits, though it reports success.
+	for {
+		round, cancel := context.WithTimeout(ctx, closeAgainAfter)
+		err := b.actor.Until(round, func(s *state) bool { return s.link == nil || s.link.entries[id] == nil })
+		again := err != nil && round.Err() != nil && ctx.Err() == nil
+		if cancel(); !again {
+			return err
+		}
+		_ = b.call(ctx, "Target.closeTarget", cdptarget.NewCloseTargetArgs(cdptarget.ID(id)), nil) // It may have gone just now.
+	}
 }
 
 // Show brings a tab and its window to the front.

@@ -181,7 +181,7 @@ func TestClosedTabIsNeverReplacedByAnother(t *testing.T) {
 	front := chrome.Attach(chrome.OpenTab(site.URL + "/?person"))
 	n := rig.Start(t, rig.Map{"cdp-url": chrome.URL})
 	c := n.Lane(t, "task")
-	own := c.Call("browser_run", rig.Map{"code": "print(tool('chrome_evaluate', expression='location.href')['value']); goto_url('" + site.URL + "/?own')"}).
+	own := c.Call("browser_run", rig.Map{"code": "print(tool('chrome_evaluate', expression='location.href')['value']); goto_url('" + site.URL + "/?own'); wait_for_load()"}).
 		Want("stdout", "about:blank").Text("targetId")
 	chrome.Call("", "Target.closeTarget", rig.Map{"targetId": own})
 	rig.Eventually(t, "the node has noticed", func() bool { return !strings.Contains(c.Call("chrome_list_targets", nil).Raw, own) })
@@ -193,6 +193,13 @@ func TestClosedTabIsNeverReplacedByAnother(t *testing.T) {
 
 	c.Control(toolgw.ControlSettings, rig.Map{"restoreTab": false})
 	n.Lane(t, "takes over").Call("browser_run", rig.Map{"code": "print(js('location.search'))"}).Want("stdout", "?person")
+}
+
+func TestATabClosesInTheMiddleOfANavigation(t *testing.T) {
+	rig.NewLane(t).Call("browser_run", rig.Map{"code": fmt.Sprintf(`
+for _ in range(5):
+    tab = new_tab(); js("1"); cdp("Page.navigate", url=%q); close_tab()
+    assert tab not in str(list_tabs())`, rig.Serve(t, rig.Routes{"/": ""}).URL)})
 }
 
 func TestIsolatedLaneHasItsOwnCookies(t *testing.T) {
