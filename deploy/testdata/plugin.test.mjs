@@ -1,6 +1,5 @@
 // TestInProcess runs this, with a home folder that is the test's own.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -113,8 +112,6 @@ test("calls", async (t) => {
     failed(await lost, "node_lost", /may or may not/);
     assert.equal((await host.call("browser_lane", { action: "list" })).error, undefined);
     assert.notEqual(host.address().pid, pid);
-    // Until the system has reaped the old node, its Chrome counts as another's.
-    await until(() => spawnSync("ps", ["-p", String(pid)]).status !== 0);
     const again = await host.call("chrome_navigate", { url });
     assert.equal(again.title, "Site", JSON.stringify(again));
   });

@@ -2,7 +2,6 @@ package chrome
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,12 +10,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
 )
 
 const (
-	// ownerFile, in the profile, holds the pids of the node and the browser it started.
+	// ownerFile, in the profile, holds the pid of the browser that a node started, and is locked while that node lives.
 	ownerFile = "cdp-node.pid"
 	logFile   = "cdp-node-chrome.log"
 	// ExitGrace is how long a closing browser gets to save its cookies.
@@ -119,11 +120,14 @@ func (p *Process) run(cmd *exec.Cmd) error {
 	}
 	p.process = cmd.Process
 	owner := filepath.Join(p.profile, ownerFile)
-	_ = os.WriteFile(owner, fmt.Appendf(nil, "%d %d", os.Getpid(), p.Pid()), 0o600)
+	_ = os.WriteFile(owner, []byte(strconv.Itoa(p.Pid())), 0o600)
+	lock := flock.New(owner)
+	_, _ = lock.TryLock()
 	go func() {
 		defer close(p.exited)
 		_ = cmd.Wait()
 		killTree(p.process)
+		_ = lock.Unlock()
 		_ = os.Remove(owner)
 	}()
 	return nil
@@ -163,9 +167,7 @@ func claimProfile(ctx context.Context, profile string) error {
 	if holder == 0 {
 		return nil
 	}
-	content, _ := os.ReadFile(filepath.Join(profile, ownerFile))
-	node, browser, _ := strings.Cut(string(content), " ")
-	if nodePid, _ := strconv.Atoi(node); browser != strconv.Itoa(holder) || alive(nodePid) {
+	if !orphaned(profile, holder) {
 		return fault.New(fault.NotConnected, "the profile %s is in use by another Chrome (pid %d)", profile, holder).
 			Next("close that Chrome, or set another user-data-dir, or attach to it with cdp-url")
 	}
@@ -179,6 +181,16 @@ func claimProfile(ctx context.Context, profile string) error {
 		killTree(process)
 	}
 	return probe(ctx, free)
+}
+
+// orphaned reports whether a node that has ended started this browser. That
+// node's pid could not tell: it lives on until someone reaps the process.
+func orphaned(profile string, browser int) bool {
+	lock := flock.New(filepath.Join(profile, ownerFile), flock.SetFlag(os.O_RDONLY))
+	free, _ := lock.TryRLock()
+	_ = lock.Unlock()
+	content, _ := os.ReadFile(lock.Path())
+	return free && string(content) == strconv.Itoa(browser)
 }
 
 func probe(ctx context.Context, done func() bool) error {

@@ -47,8 +47,6 @@ func (p *Process) start(_ context.Context, cmd *exec.Cmd, port int) error {
 
 func killTree(leader *os.Process) { _ = syscall.Kill(-leader.Pid, syscall.SIGKILL) }
 
-func alive(pid int) bool { return pid > 0 && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
-
 // lockHolder returns the pid of the live browser that holds the profile, or 0.
 // A pid may have been reused since the lock was left, so the proof of life is
 // the socket that the holder listens on.

@@ -56,11 +56,6 @@ func (p *Process) start(ctx context.Context, cmd *exec.Cmd, port int) error {
 // killTree ends the main process; Chrome's job object takes the rest with it.
 func killTree(leader *os.Process) { _ = leader.Kill() }
 
-func alive(pid int) bool {
-	_, err := os.FindProcess(pid)
-	return err == nil
-}
-
 // lockHolder is always 0: the lock names no process here. A second browser on
 // a held profile exits at once, which start reports.
 func lockHolder(string) int { return 0 }
