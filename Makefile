@@ -1,7 +1,7 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 NPM_BIN := internal/testrig/npm/node_modules/.bin
 
-.PHONY: build demo dist test lint lint-go lint-js lint-python lint-tools
+.PHONY: bench build demo dist docs soak test lint lint-go lint-js lint-python lint-tools
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o cdp-node ./cmd/cdp-node
@@ -15,6 +15,11 @@ demo:
 dist:
 	rm -rf dist
 	go run ./deploy/dist $(PLATFORMS)
+
+# Some of it: make bench ARGS="-cases Click peers"
+bench: build
+	@deploy/setup.sh bench
+	go run ./bench $(ARGS)
 
 # One package at a time: each runs its own Chromium.
 test:

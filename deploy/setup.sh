@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing for `make demo`, `make test` or `make lint`.
+# Installs what is missing for `make demo`, `make test`, `make bench` or `make lint`.
 # System packages come from apt on Debian and Ubuntu; elsewhere it names them.
 # All else goes into .tools/ and node_modules/ in this checkout.
 set -eu
@@ -98,7 +98,7 @@ demo)
 	browser
 	have python3 || system "Python 3" python3
 	;;
-test)
+test | bench)
 	browser
 	have python3 || system "Python 3" python3
 	have cc || system "a C compiler, for the race detector" gcc libc6-dev
@@ -110,6 +110,7 @@ test)
 	have ps || system ps procps
 	packages internal/testrig/npm
 	dsh_host
+	[ "$1" = test ] || packages bench/peers
 	;;
 lint)
 	packages internal/testrig/npm
@@ -120,7 +121,7 @@ lint)
 	fi
 	;;
 *)
-	echo "usage: $0 demo|test|lint" >&2
+	echo "usage: $0 demo|test|bench|lint" >&2
 	exit 2
 	;;
 esac

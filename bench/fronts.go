@@ -1,0 +1,130 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// front is one way to call a tool. It gives the time that its caller sees, and the result as text.
+type front struct {
+	name   string
+	server *server
+	call   func(tool string, args object) (ms float64, result string)
+}
+
+func stopwatch(call func(tool string, args object) string) func(string, object) (float64, string) {
+	return func(tool string, args object) (_ float64, result string) {
+		var took samples
+		took.time(func() { result = call(tool, args) })
+		return took[0], result
+	}
+}
+
+// timedScript makes one call as a script would. The result goes to a file, since output is cut.
+const timedScript = `import json, time
+name, args = json.loads(%q)
+began = time.perf_counter()
+result = tool(name, **args)
+print((time.perf_counter() - began) * 1000)
+json.dump(result, open(%q, "w"), separators=(",", ":"))`
+
+func frontsOf(local, hub *server) []front {
+	viaNATS := func(s *server) func(string, object) (float64, string) {
+		return stopwatch(func(tool string, args object) string { return s.call(tool, args).Raw })
+	}
+	mcp := startMCP(local.command(binary, "mcp"))
+	dsh := startTalker(local.command(filepath.Join(root, ".tools/dsh/node_modules/.bin/node"), filepath.Join(root, "bench/testdata/dsh.mjs")))
+	return []front{
+		{"NATS", local, viaNATS(local)},
+		{"HTTP", local, stopwatch(func(tool string, args object) string {
+			request := must(http.NewRequest(http.MethodPost, local.HTTP+"/v1/tools/"+tool, bytes.NewReader(must(json.Marshal(args))))) //nolint:noctx // The node bounds it.
+			request.Header.Set("Authorization", "Bearer "+local.Token)
+			response := must(http.DefaultClient.Do(request)) //nolint:bodyclose // It is closed.
+			defer response.Body.Close()
+			return string(must(io.ReadAll(response.Body)))
+		})},
+		{"MCP", local, stopwatch(func(tool string, args object) string { return mcp.call(tool, args).text })},
+		{"DSH", local, func(tool string, args object) (float64, string) {
+			dsh.say(object{"tool": tool, "args": args})
+			reply := gjson.ParseBytes(dsh.hear())
+			return reply.Get("ms").Num, reply.Get("text").Str
+		}},
+		{"Python", local, func(tool string, args object) (float64, string) {
+			path := filepath.Join(local.workDir, "result.json")
+			ran := local.call("browser_run", object{"code": fmt.Sprintf(timedScript, must(json.Marshal([]any{tool, args})), path)})
+			return gjson.Parse(ran.Get("stdout").Str).Num, string(must(os.ReadFile(path)))
+		}},
+		{"CLI", local, stopwatch(func(tool string, args object) string {
+			return local.cli("call", tool, string(must(json.Marshal(args))))
+		})},
+		{"Hub", hub, viaNATS(hub)},
+	}
+}
+
+// timeFronts prints the median time of each job through each front, on an input and on one ten times as large.
+func timeFronts(pages site) {
+	const groups = "CDP_NODE_GROUPS=emulate=true,route=true,storage=true,trace=true,pdf=true,webmcp=true"
+	const retention = "CDP_NODE_RETAIN_PER_SUBJECT=1000000"
+	local := startServer(groups, retention)
+	hub := startServer(fmt.Sprint("CDP_NODE_HUB=127.0.0.1:", freePort()), "CDP_NODE_NO_BROWSER=true")
+	startServer("CDP_NODE_JOIN="+hub.cli("invite", "worker"), retention)
+	fronts := frontsOf(local, hub)
+	head := []string{"Job, in ms", "Size"}
+	for _, f := range fronts {
+		head = append(head, f.name)
+	}
+	printHead(append(head, "Growth")...)
+	for _, j := range jobs(pages) {
+		if !chosen.MatchString(j.tool + j.variant) {
+			continue
+		}
+		small, smallRow := j.time(fronts, j.size)
+		printRow(append(smallRow, "")...)
+		if j.size > 0 {
+			large, largeRow := j.time(fronts, 10*j.size)
+			printRow(append(largeRow, fmt.Sprintf("%.1f×", large/small))...)
+		}
+	}
+}
+
+// time gives the first front's median, and a row with those of all.
+func (j job) time(fronts []front, size int) (float64, []string) {
+	for _, s := range []*server{fronts[0].server, fronts[len(fronts)-1].server} {
+		for _, name := range s.call("browser_lane", object{"action": "list"}).Get("lanes.#.name").Array() {
+			s.call("browser_lane", object{"action": "close", "lane": name.Str})
+		}
+		j.setUp(s, size)
+	}
+	times := make([]samples, len(fronts))
+	inTurns(len(fronts), 15, 2*time.Second, func(i, round int) {
+		f := fronts[i]
+		err := attempt(func() {
+			args, verify := j.round(f.server, size)
+			if j.tool != "browser_status" {
+				args["lane"] = "default"
+			}
+			ms, result := f.call(j.tool, args)
+			ensure(!gjson.Get(result, "code").Exists(), "%.300s", result)
+			if verify(result); round > 0 {
+				times[i] = append(times[i], ms)
+			}
+		})
+		ensure(err == nil, "%s%s through %s: %v", j.tool, j.variant, f.name, err)
+	})
+	row := []string{"`" + j.tool + "`" + j.variant, ""}
+	if size > 0 {
+		row[1] = fmt.Sprint(size, " ", j.unit)
+	}
+	for _, t := range times {
+		row = append(row, figure(t.median()))
+	}
+	return times[0].median(), row
+}
