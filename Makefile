@@ -16,6 +16,9 @@ dist:
 	rm -rf dist
 	go run ./deploy/dist $(PLATFORMS)
 
+docs:
+	go test ./cmd/cdp-node -run 'TestDocsOf' -update
+
 # Some of it: make bench ARGS="-cases Click peers"
 bench: build
 	@deploy/setup.sh bench

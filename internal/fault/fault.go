@@ -11,7 +11,7 @@ import (
 // Code is a stable word that programs may branch on.
 type Code string
 
-// The codes. docs/tools.md explains each.
+// The codes. docs/calling.md explains each.
 const (
 	InvalidArgument Code = "invalid_argument"
 	NotFound        Code = "not_found"
