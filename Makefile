@@ -29,6 +29,10 @@ test:
 	@deploy/setup.sh test
 	go test -race -count=1 -p 1 -timeout 20m ./...
 
+soak:
+	@deploy/setup.sh test
+	go test -count=1 -timeout 90m -v ./internal/soak -for 20m -faults 200 -cycles 1000 -events 1000000 -stall 8s $(ARGS)
+
 lint: lint-js lint-python lint-go
 
 lint-tools:

@@ -9,15 +9,15 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/nats-io/nats.go"
 	"pgregory.net/rapid"
 
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/bus"
 )
 
-// logs opens logs on one real JetStream store. A second one starts as after a restart, with no hot tail.
-func logs(t testing.TB, retention Retention) func() *Log {
-	server, err := bus.Start(bus.Config{Name: "n", Listen: "127.0.0.1:0", Token: "t", StoreDir: t.TempDir()})
+func connect(t testing.TB, storeDir string) *nats.Conn {
+	server, err := bus.Start(bus.Config{Name: "n", Listen: "127.0.0.1:0", Token: "t", StoreDir: storeDir})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,6 +27,12 @@ func logs(t testing.TB, retention Retention) func() *Log {
 		t.Fatal(err)
 	}
 	t.Cleanup(conn.Close)
+	return conn
+}
+
+// logs opens logs on one real JetStream store. A second one starts as after a restart, with no hot tail.
+func logs(t testing.TB, retention Retention) func() *Log {
+	conn := connect(t, t.TempDir())
 	return func() *Log {
 		log, err := OpenLog(t.Context(), conn, "n", retention)
 		if err != nil {

@@ -59,6 +59,7 @@ type Log struct {
 	unacked     chan *entry
 	queuedBytes atomic.Int64
 	unreported  atomic.Int64 // Lost events that no gap event counts yet.
+	outage      atomic.Pointer[error]
 	stop        chan struct{}
 	loops       sync.WaitGroup
 
@@ -253,6 +254,11 @@ func (l *Log) publish(e *entry) {
 	if e.err == nil {
 		e.subject.ordinal++
 		e.event.Ordinal = e.subject.ordinal
+	}
+	if failure := l.outage.Load(); failure != nil {
+		e.err = *failure
+	}
+	if e.err == nil {
 		stored := e.event
 		stored.Data = e.payload
 		data, _ := jsonx.Append(make([]byte, 0, e.size()+64), &stored)
@@ -286,11 +292,13 @@ func (l *Log) stored(e *entry, seq uint64) {
 	e.event.Seq = seq
 	l.mu.Lock()
 	e.subject.add(e, min(maxTail, l.retention.PerSubject))
-	l.health.LastSeq, l.health.Error = seq, ""
-	l.health.count(&e.event)
+	l.health.LastSeq = seq
+	if l.health.count(&e.event); e.event.Kind == events.KindNode && e.event.Type == events.TypeGap && l.unreported.Load() == 0 && l.outage.Load() == nil {
+		l.health.Error = ""
+	}
 	l.mu.Unlock()
-	if len(l.queue) < maxQueued/2 && l.unreported.Load() > 0 {
-		l.Append(events.Event{Kind: events.KindNode, Type: events.TypeGap, Data: &events.Node{Dropped: int(l.unreported.Swap(0))}})
+	if len(l.queue) < maxQueued/2 && l.outage.Load() == nil && l.unreported.Load() > 0 {
+		l.recordGap()
 	}
 }
 
@@ -299,7 +307,7 @@ func (l *Log) lose(err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.health.Lost++
-	l.health.Error = err.Error()
+	l.health.Error = (*cmp.Or(l.outage.Load(), &err)).Error()
 }
 
 // Health reports on the store.
@@ -316,7 +324,7 @@ func (l *Log) Health(ctx context.Context) Health {
 	return health
 }
 
-// Failure says why the latest event could not be stored, or is empty if it was.
+// Failure says why events could not be stored, until a gap event has counted them.
 func (l *Log) Failure() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -22,6 +23,15 @@ type State struct {
 	js     jetstream.JetStream
 	stream jetstream.Stream
 	prefix string
+
+	mu     sync.Mutex
+	outage bool
+	unsure map[string]write // By subject, the latest of the writes that may not be stored yet.
+}
+
+type write struct {
+	data     []byte
+	lifetime time.Duration
 }
 
 // OpenState creates the stream if it is not there.
@@ -31,13 +41,15 @@ func OpenState(ctx context.Context, conn *nats.Conn, node string) (*State, error
 		return nil, err
 	}
 	prefix := "cdp.state." + node + "."
+	// A write rolls up the earlier ones. Those that a limit per subject removed would
+	// be back after a kill, once the record that deleted them had expired.
 	stream, err := js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
-		Name: stateStream, Subjects: []string{prefix + ">"}, MaxMsgsPerSubject: 1, AllowDirect: true, AllowMsgTTL: true,
+		Name: stateStream, Subjects: []string{prefix + ">"}, AllowRollup: true, AllowDirect: true, AllowMsgTTL: true,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("opening the state stream: %w", err)
 	}
-	return &State{js: js, stream: stream, prefix: prefix}, nil
+	return &State{js: js, stream: stream, prefix: prefix, unsure: map[string]write{}}, nil
 }
 
 // subject hashes the key, which may be any text.
@@ -46,10 +58,23 @@ func (s *State) subject(table, key string) string {
 }
 
 // Put stores a record, for good or for a lifetime, without waiting. Writes keep
-// their order. If the store has failed the record is lost; Log.Health says so.
+// their order.
 func (s *State) Put(table, key string, record any, lifetime time.Duration) {
 	data, _ := jsonx.Marshal(record)
-	_, _ = s.js.PublishAsync(s.subject(table, key), data, jetstream.WithMsgTTL(lifetime), jetstream.WithRetryAttempts(0))
+	subject, w := s.subject(table, key), write{data, lifetime}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.outage && s.js.PublishAsyncPending() == 0 {
+		clear(s.unsure)
+	}
+	if s.unsure[subject] = w; !s.outage {
+		s.send(subject, w)
+	}
+}
+
+func (s *State) send(subject string, w write) {
+	message := &nats.Msg{Subject: subject, Data: w.data, Header: nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}}
+	_, _ = s.js.PublishMsgAsync(message, jetstream.WithMsgTTL(w.lifetime), jetstream.WithRetryAttempts(0))
 }
 
 // Delete removes a record, in order with Put.
@@ -78,9 +103,25 @@ func (s *State) Get(ctx context.Context, table, key string, record any) (bool, e
 func deleted(message *jetstream.RawStreamMsg) bool { return string(message.Data) == "null" }
 
 // Records reads a whole table.
-func Records[T any](ctx context.Context, s *State, table string) ([]T, error) {
-	var records []T
-	for next := uint64(1); ; {
+func Records[T any](ctx context.Context, s *State, table string) (records []T, err error) {
+	latest, err := s.table(ctx, table)
+	for _, message := range latest {
+		var record T
+		if !deleted(message) {
+			err = errors.Join(err, jsonx.Unmarshal(message.Data, &record))
+			records = append(records, record)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the %s records: %w", table, err)
+	}
+	return records, nil
+}
+
+// table gives the latest message of each subject. A kill may have come before a roll-up.
+func (s *State) table(ctx context.Context, table string) (map[string]*jetstream.RawStreamMsg, error) {
+	latest := map[string]*jetstream.RawStreamMsg{}
+	for next := uint64(1); ctx.Err() == nil; {
 		messages, err := jetstreamext.GetBatch(ctx, s.js, stateStream, readBatch,
 			jetstreamext.GetBatchSeq(next), jetstreamext.GetBatchSubject(s.prefix+table+".*"))
 		if err != nil {
@@ -88,21 +129,13 @@ func Records[T any](ctx context.Context, s *State, table string) ([]T, error) {
 		}
 		for message, err := range messages {
 			if errors.Is(err, jetstreamext.ErrNoMessages) {
-				return records, nil
-			}
-			var record T
-			if err == nil {
-				err = jsonx.Unmarshal(message.Data, &record)
+				return latest, nil
 			}
 			if err != nil {
-				return nil, fmt.Errorf("reading the %s records: %w", table, err)
+				return nil, err
 			}
-			if next = message.Sequence + 1; !deleted(message) {
-				records = append(records, record)
-			}
-		}
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
+			next, latest[message.Subject] = message.Sequence+1, message
 		}
 	}
+	return nil, ctx.Err()
 }

@@ -101,23 +101,51 @@ func (c *Call) readLog(ctx context.Context, kind events.Kind, p paging, match fu
 	if err != nil {
 		return nil, end, err
 	}
-	after := *cmp.Or(p.Cursor, new(uint64(0)))
-	changes, _ := log.Read(ctx, buffers.Query{MirrorOf: c.mirrorOf, TargetID: c.targetID, Kind: events.KindTarget, Cursor: &after, Limit: maxLimit})
-	for _, change := range changes.Events {
-		if change.Type == events.TypeAttached && after == 0 && end.RecordingSince == nil && !end.Earlier {
-			end.RecordingSince = new(change.Time.Truncate(time.Millisecond))
-		}
-		if change.Type == events.TypeGap && (change.Seq < end.NextCursor || !end.More) {
-			end.Warning = "the page outran the recording, and some events are missing"
-		}
+	from := *cmp.Or(p.Cursor, new(uint64(0)))
+	if end.Earlier {
+		from = found.Events[0].Seq
 	}
-	if failure := log.Failure(); failure != "" {
+	failure := log.Failure() // First: once it has ended, its gap is in the log.
+	if c.describeRecording(ctx, from, &end); failure != "" {
 		end.Warning = "new events are not being stored: " + failure
 	}
 	if c.mirrorOf != "" {
 		end.Warning = "the tab's node is lost; this is what had reached the hub"
 	}
 	return found.Events, end, nil
+}
+
+// describeRecording says when a tab's record began, and warns of a hole in the part that was read, after from.
+func (c *Call) describeRecording(ctx context.Context, from uint64, end *pageEnd) {
+	read := func(targetID string, kind events.Kind, cursor *uint64) []*events.Event {
+		found, _ := c.gateway.Log.Read(ctx, buffers.Query{MirrorOf: c.mirrorOf, TargetID: targetID, Kind: kind, Cursor: cursor, Limit: maxLimit})
+		return found.Events
+	}
+	changes := read(c.targetID, events.KindTarget, nil)
+	if len(changes) > 0 && from == 0 {
+		end.RecordingSince = new(changes[0].Time.Truncate(time.Millisecond))
+	}
+	last := &events.Event{}
+	within := func(event *events.Event) bool { return event.Seq > from && (event.Seq < end.NextCursor || !end.More) }
+	for i, change := range changes {
+		switch last = change; {
+		case i == 0:
+			from = max(from, change.Seq)
+		case within(change) && change.Type == events.TypeGap:
+			end.Warning = "the page outran the recording, and some events are missing"
+		case within(change) && change.Type == events.TypeAttached:
+			end.Warning = "the node was away from the tab until " + change.Time.Format(time.RFC3339) + ", and events from then may be missing"
+		}
+	}
+	ended := last.Type == events.TypeClosed || last.Type == events.TypeDetached
+	if c.tab == nil && !ended && !end.More {
+		end.Warning = "the recording broke off, and its last events may be missing"
+	}
+	for _, event := range read("", events.KindNode, &from) {
+		if event.Type == events.TypeGap && within(event) && (!ended || event.Seq < last.Seq) {
+			end.Warning = "the store failed until " + event.Time.Format(time.RFC3339) + ", and events from then are missing"
+		}
+	}
 }
 
 func containsFold(text, lowerPart string) bool {

@@ -54,6 +54,7 @@ func (g *Gateway) metricsText(ctx context.Context) string {
 	var text strings.Builder
 	g.metrics.WritePrometheus(&text)
 	now.WritePrometheus(&text)
-	metrics.WriteProcMetrics(&text)
+	metrics.WriteProcessMetrics(&text)
+	metrics.WriteFDMetrics(&text)
 	return text.String()
 }

@@ -2,7 +2,6 @@ package lane
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -46,9 +45,10 @@ type Registry struct {
 	adopting sync.RWMutex
 	tenants  tenants
 
-	mu      sync.Mutex
-	lanes   map[string]*Lane
-	expired map[string]bool // The isolated lanes that went idle.
+	mu        sync.Mutex
+	lanes     map[string]*Lane
+	expired   map[string]bool // The isolated lanes that went idle.
+	leftovers []*Record       // Of lanes that closed while their tabs were out of reach.
 }
 
 // Start rebuilds the lanes from the log. If their tabs may have outlived the
@@ -67,10 +67,13 @@ func Start(ctx context.Context, config Config) (*Registry, error) {
 		return nil, err
 	}
 	r := &Registry{config: config, lanes: map[string]*Lane{}, expired: map[string]bool{}}
+	if r.leftovers, err = buffers.Records[*Record](ctx, config.State, leftoverTable); err != nil {
+		return nil, err
+	}
 	for _, name := range expired {
 		r.expired[name] = true
 	}
-	hadTabs := false
+	hadTabs := len(r.leftovers) > 0
 	for _, record := range records {
 		r.restoreRoutes(ctx, record)
 		r.lanes[record.Name], hadTabs = startLane(r, record), hadTabs || len(record.Tabs) > 0
@@ -134,68 +137,6 @@ func (r *Registry) OpenFor(name, tenant string, isolated bool) (*Lane, error) {
 	l.actor.Tell(func(s *state) { s.change(func(*Record) {}) })
 	l.publish(events.TypeOpened, "", "")
 	return l, nil
-}
-
-// Close ends a lane and its calls, and closes the tabs that it opened, except
-// those that a person was shown or that another lane uses. It returns the closed ones.
-func (r *Registry) Close(ctx context.Context, name string) ([]string, error) {
-	l := r.Find(name)
-	if l == nil || !r.remove(l, "closed", func(*state) bool { return true }) {
-		return nil, fault.New(fault.NotFound, "there is no lane %q", name).Next("browser_lane list names them")
-	}
-	return r.closeTabs(ctx, l.Record())
-}
-
-// Expire closes the lanes that have had no call for the lane-idle setting.
-func (r *Registry) Expire(ctx context.Context) {
-	limit := time.Duration(r.config.Settings.Get().LaneIdle)
-	for _, l := range r.All() {
-		if r.remove(l, "idle", func(s *state) bool { return len(s.turns) == 0 && time.Since(s.used) > limit }) {
-			_, _ = r.closeTabs(ctx, l.Record()) // A tab that will not close stays open.
-		}
-	}
-}
-
-// remove holds the table throughout, so that a new lane of the same name is stored after this one's deletion.
-func (r *Registry) remove(l *Lane, reason string, due func(*state) bool) (removed bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	_ = l.actor.Ask(func(s *state) {
-		if removed = !s.closed && due(s); removed {
-			s.shut(reason)
-		}
-	})
-	if removed {
-		if reason == "idle" && l.Record().Isolated {
-			r.expired[l.Name] = true
-			r.config.State.Put(expiredTable, l.Name, l.Name, expiredLifetime)
-		} else if r.expired[l.Name] {
-			delete(r.expired, l.Name)
-			r.config.State.Delete(expiredTable, l.Name)
-		}
-		delete(r.lanes, l.Name)
-		l.actor.Stop()
-	}
-	return removed
-}
-
-func (r *Registry) closeTabs(ctx context.Context, record *Record) (closed []string, err error) {
-	kept := false
-	for _, listed := range r.Browser.Known() {
-		tie := record.Tabs[listed.ID]
-		if holder, _ := r.holder(listed.ID); tie.Opened && !tie.Shown && holder == nil {
-			if closeErr := r.Browser.CloseTab(ctx, listed.ID); !fault.Is(closeErr, fault.NotFound) {
-				closed, err = append(closed, listed.ID), errors.Join(err, closeErr)
-			}
-		} else {
-			kept = kept || listed.IsPage() && listed.ContextID == record.ContextID
-		}
-	}
-	if record.Isolated && record.ContextID != "" && !kept && r.Browser.Status().Phase == browser.Connected {
-		_ = r.Browser.CloseContext(ctx, record.ContextID) // It is gone already if Chrome has restarted.
-	}
-	r.config.State.Flush(ctx)
-	return closed, err
 }
 
 // holder finds the lane that a tab belongs to, or failing that one that has borrowed it.

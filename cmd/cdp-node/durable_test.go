@@ -2,26 +2,19 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"strings"
 	"testing"
 
 	rig "github.com/cdp-node/cdp-node/internal/testrig"
 )
 
 // running reports whether a process exists and has not ended; without an init, an ended one may never be reaped.
-func running(pid int64) bool {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	return err == nil && !strings.Contains(string(stat), ") Z ")
-}
-
 // readAll pages through a log by cursor, and checks that entry i has the text that want gives.
 func readAll(t *testing.T, c *rig.Caller, tool string, args rig.Map, path string, count int, want func(i int) string) {
 	t.Helper()
 	i := 0
 	args["limit"], args["cursor"] = 1000, 0
 	for more := true; more; {
-		page := c.Call(tool, args).Want("dropped", nil).Want("warning", nil)
+		page := c.Call(tool, args).Want("dropped", nil).Lacks("outran", "store failed")
 		for _, got := range page.Get(path).Array() {
 			if got.String() != want(i) {
 				t.Fatalf("entry %d is %q, want %q", i, got, want(i))
@@ -78,6 +71,6 @@ func TestKilledNodeLeavesNoChromeAndKeepsTheLogin(t *testing.T) {
 		c.Fails("tab_closed", "chrome_evaluate", rig.Map{"expression": "1"}).Has("error", site.URL)
 		c.Visit(site.URL)
 		c.Sees("document.cookie", login)
-		rig.Eventually(t, "the old Chrome has gone", func() bool { return !running(pid) })
+		rig.Eventually(t, "the old Chrome has gone", func() bool { return !rig.Running(int(pid)) })
 	}
 }

@@ -48,7 +48,7 @@ func TestCallStartsOneNodeAndStopEndsIt(t *testing.T) {
 		t.Errorf("a second node gave %+v", second)
 	}
 
-	if output := p.Run("stop"); output.Code != 0 || running(status.Get("nodes.0.browser.pid").Int()) {
+	if output := p.Run("stop"); output.Code != 0 || rig.Running(int(status.Get("nodes.0.browser.pid").Int())) {
 		t.Errorf("stop gave %+v, or left Chrome running", output)
 	}
 	if _, err := os.Stat(filepath.Join(p.Home, "node.json")); err == nil {

@@ -10,6 +10,7 @@ import (
 	"math"
 	"net"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,6 +23,11 @@ const (
 	MaxPayload = 8 << 20
 	// startLimit allows for recovering a full store after a kill.
 	startLimit = time.Minute
+	// The streams bound themselves. The server's default, a share of the
+	// free space, would keep a node from starting on a nearly full disk.
+	unbounded = math.MaxInt64 / 2
+	// syncEvery bounds what a power cut can cost.
+	syncEvery = 2 * time.Minute
 )
 
 // Config describes a server.
@@ -46,9 +52,12 @@ func (c Config) Check(who server.ClientAuthentication) bool {
 
 // Bus is a running server.
 type Bus struct {
-	server *server.Server
-	config Config
-	own    atomic.Int32
+	server   *server.Server
+	config   Config
+	own      atomic.Int32
+	log      *logger
+	closing  chan struct{}
+	watching sync.WaitGroup
 }
 
 // Start returns once the server takes connections.
@@ -64,15 +73,12 @@ func Start(config Config) (*Bus, error) {
 		// These put the domain in JetStream's reply subjects, so that a link's permissions can tell whose they are.
 		FeatureFlags: map[string]bool{server.FeatureFlagJsAckFormatV2: config.Domain != "", server.FeatureFlagJsAPIReplyFormatV2: config.Domain != ""},
 		MaxPayload:   MaxPayload, NoSigs: true, DisableJetStreamBanner: true,
-		JetStream: true, StoreDir: config.StoreDir,
-		// The streams bound themselves. The server's default, a share of the
-		// free space, would keep a node from starting on a nearly full disk.
-		JetStreamMaxStore: math.MaxInt64 / 2, JetStreamMaxMemory: math.MaxInt64 / 2,
+		JetStream: true, StoreDir: config.StoreDir, JetStreamMaxStore: unbounded, JetStreamMaxMemory: unbounded, SyncInterval: syncEvery,
 	})
 	if err != nil {
 		return nil, err
 	}
-	log := &logger{}
+	log := &logger{trouble: make(chan struct{}, 1)}
 	s.SetLogger(log, false, false)
 	s.Start()
 	if fatal := log.fatal.Load(); fatal != nil {
@@ -83,7 +89,7 @@ func Start(config Config) (*Bus, error) {
 		s.Shutdown()
 		return nil, errors.New("NATS did not become ready")
 	}
-	return &Bus{server: s, config: config}, nil
+	return &Bus{server: s, config: config, log: log, closing: make(chan struct{})}, nil
 }
 
 // URL is where other processes connect.
@@ -104,16 +110,25 @@ func (b *Bus) Clients() int { return b.server.NumClients() - int(b.own.Load()) }
 
 // Close flushes the store and stops the server.
 func (b *Bus) Close() {
+	close(b.closing)
+	b.watching.Wait()
 	b.server.Shutdown()
 	b.server.WaitForShutdown()
 }
 
 // logger passes on the server's troubles, and keeps what it could not start for.
-type logger struct{ fatal atomic.Pointer[string] }
+type logger struct {
+	fatal   atomic.Pointer[string]
+	trouble chan struct{} // Signalled at each error.
+}
 
 func (l *logger) Fatalf(format string, args ...any) { l.fatal.Store(new(fmt.Sprintf(format, args...))) }
-func (*logger) Errorf(format string, args ...any) {
+func (l *logger) Errorf(format string, args ...any) {
 	slog.Error("nats: " + fmt.Sprintf(format, args...))
+	select {
+	case l.trouble <- struct{}{}:
+	default:
+	}
 }
 func (*logger) Warnf(format string, args ...any) { slog.Warn("nats: " + fmt.Sprintf(format, args...)) }
 func (*logger) Noticef(string, ...any)           {}

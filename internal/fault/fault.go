@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"syscall"
 )
 
 // Code is a stable word that programs may branch on.
@@ -36,6 +37,7 @@ const (
 	Blocked         Code = "blocked"
 	TooLarge        Code = "too_large"
 	Busy            Code = "busy"
+	DiskFull        Code = "disk_full"
 	NodeLost        Code = "node_lost"
 	OutcomeUnknown  Code = "outcome_unknown"
 	Conflict        Code = "conflict"
@@ -83,6 +85,8 @@ func From(err error) *Error {
 		return nil
 	case errors.Is(err, context.DeadlineExceeded):
 		return New(Timeout, "no answer before the deadline").Next("check the tab's state with chrome_list_targets, then try again")
+	case errors.Is(err, syscall.ENOSPC):
+		return New(DiskFull, "%v", err).Next("ask the user to free space on that disk; tools that write no file still work")
 	case errors.Is(err, context.Canceled):
 		return New(Canceled, "the call was cancelled").Next("what it had already done stands; look before repeating it")
 	}

@@ -101,61 +101,32 @@ func TestSystemModeWaitsForOneConsent(t *testing.T) {
 	}
 }
 
-// relay stands in front of a port, and can go silent as a dropped connection does.
-type relay struct {
-	address string
-	silence atomic.Pointer[chan struct{}]
-}
-
-func startRelay(t *testing.T, listen string, port int) *relay {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", listen)
-	rig.Check(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
-	r := &relay{address: listener.Addr().String()}
-	r.silence.Store(new(make(chan struct{})))
-	pipe := func(to, from net.Conn, silence chan struct{}) {
-		defer to.Close()
-		for buffer := make([]byte, 1<<16); ; {
-			n, err := from.Read(buffer)
-			select {
-			case <-silence:
-			default:
-				_, _ = to.Write(buffer[:n])
-			}
-			if err != nil {
-				return
-			}
-		}
-	}
-	go func() {
-		for {
-			front, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			if back, err := net.DialTCP("tcp", nil, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port}); err != nil {
-				_ = front.Close()
-			} else {
-				go pipe(front, back, *r.silence.Load())
-				go pipe(back, front, *r.silence.Load())
-			}
-		}
-	}()
-	return r
+func TestTabsOfALaneThatClosedOutOfReachCloseLater(t *testing.T) {
+	chrome := rig.StartChrome(t, 0)
+	settings := M{"cdp-url": chrome.URL, "home": rig.Dir(t)}
+	n := rig.Start(t, settings)
+	c := n.Lane(t, "a")
+	c.Visit("data:text/html,left")
+	c.Control(toolgw.ControlDisconnect, nil)
+	c.Call("browser_lane", M{"action": "close"}).Want("closedTabs", 0)
+	chrome.Pages().Want("#", 1)
+	n.Close()
+	rig.Start(t, settings)
+	rig.Eventually(t, "the tab has closed", func() bool { return len(chrome.Pages().Array()) == 0 })
 }
 
 func TestSilentLinkIsNoticedAndMended(t *testing.T) {
 	chrome := rig.StartChrome(t, 0)
-	link := startRelay(t, "127.0.0.1:0", chrome.Port)
-	c := rig.StartWith(t, M{"cdp-url": "http://" + link.address}, node.Options{Heartbeat: 700 * time.Millisecond}).Lane(t, "a")
+	link := rig.StartRelay(t, "127.0.0.1:0", chrome.Port)
+	c := rig.StartWith(t, M{"cdp-url": "http://" + link.Address}, node.Options{Heartbeat: 700 * time.Millisecond}).Lane(t, "a")
 	tab := c.Visit(rig.Serve(t, rig.Routes{"/": `<title>Kept</title><script src="/a.js"></script>`, "/a.js": "function f() {\n return 1\n}"}).URL).Text("targetId")
 	c.Call("chrome_breakpoint", M{"action": "set", "url": "a.js", "line": 2})
 
-	close(*link.silence.Swap(new(make(chan struct{}))))
+	link.Silence()
 	c.Fails("not_connected", "chrome_evaluate", evaluate)
 	chrome.Eval(chrome.Attach(tab), "console.log('while away')")
 	rig.Eventually(t, "it reconnects unasked", func() bool { return phase(c) == "connected" })
-	c.Call("chrome_console", nil).Want("entries.#.text", []string{"while away"})
+	c.Call("chrome_console", nil).Want("entries.#.text", []string{"while away"}).Has("warning", "was away")
 	c.Fails("paused", "chrome_evaluate", M{"expression": "f()"}).Want("targetId", tab)
 }
 
@@ -177,7 +148,7 @@ func TestWaysToReachChrome(t *testing.T) {
 		return rig.NewProgram(t, append(env, "CDP_NODE_CDP_URL="+url)...).Run("call", "chrome_cdp", "method=Browser.getVersion")
 	}
 	name := loopbackName(t)
-	_, namedPort, _ := net.SplitHostPort(startRelay(t, name+":0", chrome.Port).address)
+	_, namedPort, _ := net.SplitHostPort(rig.StartRelay(t, name+":0", chrome.Port).Address)
 	deadProxy := fmt.Sprint("http://127.0.0.1:", rig.FreePort(t))
 	for name, output := range map[string]rig.Output{
 		"the other loopback address": p(fmt.Sprintf("http://[::1]:%d", chrome.Port)),

@@ -146,6 +146,10 @@ func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Op
 	if storeErr != nil {
 		return storeErr
 	}
+	n.bus.WatchStore(func(failure error) {
+		n.log.SetOutage(failure)
+		state.SetOutage(failure)
+	})
 	n.log.Secrets.Set(s.SecretValues())
 	n.log.Append(events.Event{Kind: events.KindNode, Type: events.TypeStarted, Data: &events.Node{Version: Version}})
 	n.onClose(func() {

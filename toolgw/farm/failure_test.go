@@ -2,7 +2,6 @@ package farm_test
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -12,34 +11,6 @@ import (
 
 	rig "github.com/cdp-node/cdp-node/internal/testrig"
 )
-
-const insideVariable = "CDP_TEST_IN_NAMESPACE"
-
-// inOwnNetwork runs the test again in a new network namespace, and reports whether this is that run.
-func inOwnNetwork(t *testing.T) bool {
-	if os.Getenv(insideVariable) != "" {
-		sh(t, "ip link set lo up")
-		return true
-	}
-	args := []string{"--net", os.Args[0], "-test.v", "-test.run", "^" + t.Name() + "$"}
-	if os.Geteuid() != 0 {
-		args = append([]string{"--map-root-user"}, args...)
-	}
-	cmd := exec.CommandContext(t.Context(), "unshare", args...)
-	cmd.Env = append(os.Environ(), insideVariable+"=1")
-	output := rig.Finish(cmd)
-	if t.Log(output.Stdout, output.Stderr); output.Code != 0 || !strings.Contains(output.Stdout, "--- PASS") {
-		t.Fail()
-	}
-	return false
-}
-
-func sh(t *testing.T, script string) {
-	t.Helper()
-	if output := rig.Finish(exec.CommandContext(t.Context(), "sh", "-ec", script)); output.Code != 0 {
-		t.Fatalf("%s: %+v", script, output)
-	}
-}
 
 // machine makes another namespace, wired to this one as 10.77.n.2, and returns the launcher that enters it.
 func machine(t *testing.T, n int) []string {
@@ -52,7 +23,7 @@ func machine(t *testing.T, n int) []string {
 	t.Cleanup(func() { _ = holder.Wait() })
 	_, _ = ready.Read(make([]byte, 1))
 	enter := "nsenter --net --target " + strconv.Itoa(holder.Process.Pid)
-	sh(t, fmt.Sprintf(`ip link add wire%[1]d type veth peer name eth0 netns %[2]d; ip address add 10.77.%[1]d.1/24 dev wire%[1]d; ip link set wire%[1]d up
+	rig.Shell(t, fmt.Sprintf(`ip link add wire%[1]d type veth peer name eth0 netns %[2]d; ip address add 10.77.%[1]d.1/24 dev wire%[1]d; ip link set wire%[1]d up
 		%[3]s sh -ec 'ip link set lo up; ip address add 10.77.%[1]d.2/24 dev eth0; ip link set eth0 up'`, n, holder.Process.Pid, enter))
 	return strings.Fields(enter)
 }
@@ -68,9 +39,10 @@ func lostInTime(t *testing.T, since time.Time, reply rig.Reply) {
 }
 
 func TestKillPartitionAndHubRestart(t *testing.T) {
-	if !inOwnNetwork(t) {
+	if !rig.InNamespace(t, "--net") {
 		return
 	}
+	rig.Shell(t, "ip link set lo up")
 	hub := serve(t, nil, "--hub", ":7422", "--no-browser")
 	workers := map[string]*process{}
 	for n, name := range []string{"w0", "w1"} {
@@ -97,7 +69,7 @@ func TestKillPartitionAndHubRestart(t *testing.T) {
 	cut := begin(a, fmt.Sprintf(`console.log("acted on w0"); n = 0; timer = setInterval(() => n < %d ? console.log("tick " + n++) : clearInterval(timer), 10)`, ticks))
 	awaitText("tick 5")
 	before := a.Call("chrome_console", M{"cursor": 0, "limit": 5})
-	sh(t, "ip link set wire0 down")
+	rig.Shell(t, "ip link set wire0 down")
 	at := time.Now()
 	late := begin(a, `console.log("ran late")`)
 	lostInTime(t, at, <-cut)
@@ -112,7 +84,7 @@ func TestKillPartitionAndHubRestart(t *testing.T) {
 	hub.start()
 	a, b = hub.lane("a"), hub.lane("b")
 	b.Sees("location.href", "data:text/html,second")
-	sh(t, "ip link set wire0 up")
+	rig.Shell(t, "ip link set wire0 up")
 	awaitHealth(a, "up", "w0")
 	a.Sees("location.href", "data:text/html,reopened")
 	rig.Eventually(t, "w0 has closed its copy of the lane", func() bool {

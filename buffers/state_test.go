@@ -1,0 +1,59 @@
+package buffers
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+func openState(t *testing.T, storeDir string) *State {
+	state, err := OpenState(t.Context(), connect(t, storeDir), "n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return state
+}
+
+func wantRecords(t *testing.T, state *State, want ...string) {
+	t.Helper()
+	state.Flush(t.Context())
+	got, err := Records[string](t.Context(), state, "table")
+	if slices.Sort(got); !slices.Equal(got, want) || err != nil {
+		t.Errorf("the records are %q (%v), want %q", got, err, want)
+	}
+}
+
+func TestDeletedRecordStaysDeletedAfterAKill(t *testing.T) {
+	live, killed := t.TempDir(), t.TempDir()
+	state := openState(t, live)
+	for _, record := range [][2]string{{"a", "kept"}, {"b", "first"}, {"b", "second"}} {
+		state.Put("table", record[0], record[1], 0)
+	}
+	state.Delete("table", "b")
+	wantRecords(t, state, "kept")
+	for expiry := time.Tick(50 * time.Millisecond); ; <-expiry {
+		if _, err := state.stream.GetLastMsgForSubject(t.Context(), state.subject("table", "b")); errors.Is(err, jetstream.ErrMsgNotFound) {
+			break
+		}
+	}
+	if err := os.CopyFS(killed, os.DirFS(live)); err != nil {
+		t.Fatal(err)
+	}
+	wantRecords(t, openState(t, killed), "kept")
+}
+
+func TestWritesOfAnOutageAreStoredAfterIt(t *testing.T) {
+	state := openState(t, t.TempDir())
+	state.Put("table", "a", "before", 0)
+	wantRecords(t, state, "before")
+	state.SetOutage(errors.New("full"))
+	state.Delete("table", "a")
+	state.Put("table", "b", "during", 0)
+	wantRecords(t, state, "before")
+	state.SetOutage(nil)
+	wantRecords(t, state, "during")
+}
