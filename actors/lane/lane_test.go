@@ -2,8 +2,10 @@ package lane_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -11,8 +13,12 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"pgregory.net/rapid"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
+	"github.com/cdp-node/cdp-node/buffers"
+	"github.com/cdp-node/cdp-node/internal/bus"
+	"github.com/cdp-node/cdp-node/internal/settings"
 	rig "github.com/cdp-node/cdp-node/internal/testrig"
 	"github.com/cdp-node/cdp-node/toolgw"
 )
@@ -123,6 +129,62 @@ func TestCallsInALaneKeepTheirOrder(t *testing.T) {
 		next(t, replies).Want("ok", true)
 	}
 	c.Sees("order", []int{0, 1, 2, 3, 4, 5, 6, 7})
+}
+
+// bareLane is a lane with a real store, and no gateway before it.
+func bareLane(t *testing.T) *lane.Lane {
+	server, err := bus.Start(bus.Config{Name: "n", Listen: "127.0.0.1:0", Token: "t", StoreDir: rig.Dir(t)})
+	rig.Check(t, err)
+	t.Cleanup(server.Close)
+	conn, err := server.Connect("test")
+	rig.Check(t, err)
+	t.Cleanup(conn.Close)
+	var config lane.Config
+	var errs [3]error
+	config.Log, errs[0] = buffers.OpenLog(t.Context(), conn, "n", buffers.Retention{Bytes: 1 << 20, Age: time.Hour, PerSubject: 10})
+	config.State, errs[1] = buffers.OpenState(t.Context(), conn, "n")
+	config.Settings, errs[2] = settings.Open(rig.Given(rig.Map{"home": rig.Dir(t)}))
+	rig.Check(t, errors.Join(errs[:]...))
+	t.Cleanup(config.Log.Close)
+	lanes, err := lane.Start(t.Context(), config)
+	rig.Check(t, err)
+	t.Cleanup(func() { lanes.Stop(context.Background()) })
+	l, err := lanes.Get("a")
+	rig.Check(t, err)
+	return l
+}
+
+// Whichever calls give up, and whenever, the others get their turns one at a time and in order.
+func TestTurnsFollowAQueue(t *testing.T) {
+	l := bareLane(t)
+	rapid.Check(t, func(t *rapid.T) {
+		var queue []*lane.Turn
+		names, granted := map[*lane.Turn]string{}, map[*lane.Turn]bool{}
+		defer func() {
+			for _, turn := range queue {
+				turn.Release()
+			}
+		}()
+		for step := range rapid.IntRange(1, 40).Draw(t, "steps") {
+			if at := rapid.IntRange(-2, len(queue)-1).Draw(t, "release"); at >= 0 {
+				queue[at].Release()
+				queue = slices.Delete(queue, at, at+1)
+			} else {
+				turn := l.Enqueue("id", fmt.Sprint("tool", step), func(error) {})
+				queue, names[turn] = append(queue, turn), fmt.Sprint("tool", step)
+			}
+			if status := l.Status(); len(queue) == 0 && status.Running != "" || len(queue) > 0 && (status.Running != names[queue[0]] || status.Waiting != len(queue)-1) {
+				t.Fatalf("with %d in the queue the lane is %+v", len(queue), status)
+			}
+			for i, turn := range queue {
+				if limit := map[bool]time.Duration{true: rig.Patience}[i == 0]; !granted[turn] {
+					if granted[turn] = turn.Wait(context.Background(), limit) == nil; granted[turn] != (i == 0) {
+						t.Fatalf("place %d has the turn: %v", i, granted[turn])
+					}
+				}
+			}
+		}
+	})
 }
 
 func TestBusyLane(t *testing.T) {

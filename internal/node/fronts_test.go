@@ -12,6 +12,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/node"
 	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/panel"
 )
 
 type M = rig.Map
@@ -62,7 +63,10 @@ func TestHTTP(t *testing.T) {
 
 func TestEveryRouteIsGuarded(t *testing.T) {
 	n := rig.Shared(t)
-	for _, route := range []string{"POST /v1/tools/chrome_list_targets", "GET /v1/tools", "GET /v1/status", "GET /v1/events", "GET /metrics", "POST /mcp", "GET /mcp", "GET /absent"} {
+	for _, route := range []string{
+		"POST /v1/tools/chrome_list_targets", "GET /v1/tools", "GET /v1/catalog", "GET /v1/status", "GET /v1/events", "GET /v1/export/jsonl", "GET /v1/lanes/a/cdp?token=",
+		"GET /metrics", "POST /mcp", "GET /mcp", "DELETE /mcp", "POST " + panel.TicketPath, "GET /panel/api/stream", "GET /panel/api/har", "POST /panel/api/connect", "GET /absent",
+	} {
 		method, path, _ := strings.Cut(route, " ")
 		for _, tt := range []struct {
 			header, value string

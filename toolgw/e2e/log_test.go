@@ -198,7 +198,16 @@ func TestSecretsAreMaskedBeforeTheyAreStored(t *testing.T) {
 	c.Call("chrome_list_targets", nil).Lacks("PLANTED").Has("targets.0.url", "page=2")
 	c.Call("chrome_snapshot", nil).Lacks("PLANTED")
 	c.Call("chrome_type", M{"selector": "[name=p]", "text": "PLANTED13x\n"}).Lacks("PLANTED").Has("effects.navigated.url", "p=***")
-	c.Call("chrome_console", nil).Lacks("PLANTED")
+	for _, tool := range []string{"chrome_console", "chrome_network", "chrome_timeline", "chrome_list_targets", "chrome_snapshot", "browser_status"} {
+		c.Call(tool, nil).Lacks("PLANTED")
+	}
+	for path, shows := range map[string]string{
+		"/v1/status": "p=***", "/v1/export/har": "X-Trace", "/v1/export/jsonl": "X-Trace", "/v1/export/script?lane=a": "chrome_type", "/metrics": "chrome_type",
+	} {
+		if body := string(rig.Body(t, rig.Get(t, n.Address, path))); strings.Contains(body, "PLANTED") || !strings.Contains(body, shows) {
+			t.Errorf("%s gives %.3000s", path, body)
+		}
+	}
 	c.Visit(site.URL)
 	c.Call("chrome_fill", fields(M{"selector": "[name=user]", "value": "PLANTED14"}))
 	n.Close()

@@ -2,6 +2,7 @@ package farm
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -143,8 +144,9 @@ func (p *peer) pull(ctx context.Context, at piece, into io.Writer) error {
 	return fault.New(fault.TooLarge, "node %s sent more than the limit of 256 MiB", p.name).Next("ask for less")
 }
 
-// result reads a reply, and brings home the files that it names. create, if set, says where each goes.
-func (p *peer) result(ctx context.Context, reply *nats.Msg, create func(remotePath string) (*os.File, error)) toolgw.Result {
+// result reads a reply, and brings home the files that it names. create, if set,
+// makes a file for each, and gives the path that it is to have once it is whole.
+func (p *peer) result(ctx context.Context, reply *nats.Msg, create func(remotePath string) (*os.File, string, error)) toolgw.Result {
 	ctx = context.WithoutCancel(ctx) // The work is done, and each piece has its own bound.
 	if reply.Header.Get(headerParked) != "" {
 		var body bytes.Buffer
@@ -159,16 +161,20 @@ func (p *peer) result(ctx context.Context, reply *nats.Msg, create func(remotePa
 		if create == nil || jsonx.Unmarshal([]byte(quoted), &remote) != nil {
 			continue
 		}
-		file, err := create(remote)
+		file, path, err := create(remote)
 		if err == nil {
-			if err = errors.Join(p.pull(ctx, piece{Path: remote}, file), file.Close()); err != nil {
+			path = cmp.Or(path, file.Name())
+			if err = errors.Join(p.pull(ctx, piece{Path: remote}, file), file.Close()); err == nil {
+				err = os.Rename(file.Name(), path)
+			}
+			if err != nil {
 				_ = os.Remove(file.Name())
 			}
 		}
 		if err != nil {
 			return toolgw.Failure(fault.New(fault.From(err).Code, "the call ran, but its file did not arrive: %v", err).Next("it is still at %s on node %s", remote, p.name))
 		}
-		local, _ := jsonx.Marshal(file.Name())
+		local, _ := jsonx.Marshal(path)
 		result.JSON = bytes.ReplaceAll(result.JSON, []byte(quoted), local)
 	}
 	return result
@@ -196,11 +202,12 @@ func (p *peer) forward(ctx context.Context, s *settings.Settings, c call, reques
 	if err != nil {
 		return toolgw.Failure(err)
 	}
-	return p.result(ctx, reply, func(remote string) (*os.File, error) {
+	return p.result(ctx, reply, func(remote string) (*os.File, string, error) {
 		if path := saveAs; path != "" {
 			saveAs = ""
 			_ = os.MkdirAll(filepath.Dir(path), 0o700) // If it fails, so does the next line.
-			return os.OpenFile(path, os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
+			file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
+			return file, path, err
 		}
 		// The peer may be of another system, with other separators.
 		parts := strings.FieldsFunc("/"+files.Output+"/"+remote, func(r rune) bool { return r == '/' || r == '\\' })
@@ -208,6 +215,7 @@ func (p *peer) forward(ctx context.Context, s *settings.Settings, c call, reques
 		if len(parts) > 2 && parts[len(parts)-3] == files.Downloads {
 			folder = files.Downloads
 		}
-		return createNamed(s, folder, parts[len(parts)-1])
+		file, err := createNamed(s, folder, parts[len(parts)-1])
+		return file, "", err
 	})
 }
