@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -75,34 +77,49 @@ func timeFronts(pages site) {
 	const retention = "CDP_NODE_RETAIN_PER_SUBJECT=1000000"
 	local := startServer(groups, retention)
 	hub := startServer(fmt.Sprint("CDP_NODE_HUB=127.0.0.1:", freePort()), "CDP_NODE_NO_BROWSER=true")
-	startServer("CDP_NODE_JOIN="+hub.cli("invite", "worker"), retention)
+	startServer("CDP_NODE_JOIN="+hub.cli("invite", "worker"), groups, retention)
 	fronts := frontsOf(local, hub)
 	head := []string{"Job, in ms", "Size"}
 	for _, f := range fronts {
 		head = append(head, f.name)
 	}
 	printHead(append(head, "Growth")...)
-	for _, j := range jobs(pages) {
-		if !chosen.MatchString(j.tool + j.variant) {
+	for _, sc := range scenes(pages) {
+		sc.jobs = slices.DeleteFunc(sc.jobs, func(j job) bool { return !chosen.MatchString(j.tool + j.variant) })
+		if len(sc.jobs) == 0 {
 			continue
 		}
-		small, smallRow := j.time(fronts, j.size)
-		printRow(append(smallRow, "")...)
-		if j.size > 0 {
-			large, largeRow := j.time(fronts, 10*j.size)
-			printRow(append(largeRow, fmt.Sprintf("%.1f×", large/small))...)
+		var sizes [][][]float64
+		for _, size := range slices.Compact([]int{sc.size, 10 * sc.size}) {
+			sizes = append(sizes, sc.time(fronts, size))
+		}
+		for i, j := range sc.jobs {
+			for larger, times := range sizes {
+				row := []string{"`" + j.tool + "`" + j.variant, strings.TrimPrefix(fmt.Sprint(sc.size*(1+9*larger), " ", sc.unit), "0 ")}
+				for _, ms := range times[i] {
+					row = append(row, figure(ms))
+				}
+				printRow(append(row, strings.Repeat(fmt.Sprintf("%.1f×", times[i][0]/sizes[0][i][0]), larger))...)
+			}
 		}
 	}
 }
 
-// time gives the first front's median, and a row with those of all.
-func (j job) time(fronts []front, size int) (float64, []string) {
+// time gives, for each job, its median through each front.
+func (sc scene) time(fronts []front, size int) (medians [][]float64) {
 	for _, s := range []*server{fronts[0].server, fronts[len(fronts)-1].server} {
 		for _, name := range s.call("browser_lane", object{"action": "list"}).Get("lanes.#.name").Array() {
 			s.call("browser_lane", object{"action": "close", "lane": name.Str})
 		}
-		j.setUp(s, size)
+		sc.setUp(s, size)
 	}
+	for _, j := range sc.jobs {
+		medians = append(medians, j.time(fronts, size))
+	}
+	return medians
+}
+
+func (j job) time(fronts []front, size int) (medians []float64) {
 	times := make([]samples, len(fronts))
 	inTurns(len(fronts), 15, 2*time.Second, func(i, round int) {
 		f := fronts[i]
@@ -119,12 +136,8 @@ func (j job) time(fronts []front, size int) (float64, []string) {
 		})
 		ensure(err == nil, "%s%s through %s: %v", j.tool, j.variant, f.name, err)
 	})
-	row := []string{"`" + j.tool + "`" + j.variant, ""}
-	if size > 0 {
-		row[1] = fmt.Sprint(size, " ", j.unit)
-	}
 	for _, t := range times {
-		row = append(row, figure(t.median()))
+		medians = append(medians, t.median())
 	}
-	return times[0].median(), row
+	return medians
 }

@@ -26,7 +26,7 @@ func repeat(n int, format string) string {
 
 const controls = `<button id="add" onclick="presses += event.isTrusted">Add one</button>
 <input id="memo" aria-label="Memo" onkeydown="strokes++"> <button id="ask" onclick="said = confirm('Sure?')">Ask</button>
-<script>var presses = 0, strokes = 0, said</script>`
+<script>var presses = 0, strokes = 0, said; document.modelContext?.registerTool({ name: "press", description: "Adds one", execute: () => ++presses })</script>`
 
 var pages = map[string]func(n int) string{
 	"desk": func(int) string {

@@ -177,7 +177,7 @@ func listTargets(ctx context.Context, c *Call, _ *listTargetsArgs) (*targetsResu
 }
 
 func (g *Gateway) listing(t browser.Listed) targetListing {
-	listing := targetListing{ID: t.ID, Type: t.Type, Title: t.ShownTitle(), URL: events.Cut(events.MaskURL(t.URL), 1000), Lane: g.Lanes.Owner(t.ID)}
+	listing := targetListing{ID: t.ID, Type: t.Type, Title: g.Log.Secrets.Text(t.ShownTitle()), URL: events.Cut(g.Log.Secrets.Text(events.MaskURL(t.URL)), 1000), Lane: g.Lanes.Owner(t.ID)}
 	if t.Tab != nil {
 		status := t.Tab.Status()
 		listing.Paused, listing.Dialog, listing.Crashed = status.Pause != nil, status.Dialog != nil, status.Crashed

@@ -147,7 +147,7 @@ func (l *Lane) Touch(tab *target.Tab) {
 		record := l.Record()
 		url := record.LastURL
 		if tab != nil && tab.ID == record.Current {
-			url = l.registry.config.Log.Secrets.Text(tab.ShownURL())
+			url = tab.ShownURL()
 		}
 		if counts {
 			s.calls++

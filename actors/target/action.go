@@ -176,8 +176,8 @@ func (a *action) conclude(s *state) {
 		}
 	}
 	for _, popup := range a.popups {
-		if status := popup.Status(); status.Gone == nil {
-			a.effects.NewTabs = append(a.effects.NewTabs, NewTab{popup.ID, cleanURL(status.URL)})
+		if popup.Status().Gone == nil {
+			a.effects.NewTabs = append(a.effects.NewTabs, NewTab{popup.ID, popup.ShownURL()})
 		}
 	}
 }

@@ -147,5 +147,5 @@ func (t *Tab) describeArrival(ctx context.Context, a *action, arrival *Arrival, 
 			arrival.Reached = map[bool]string{false: "committed", true: "domcontentloaded"}[s.page.domReady]
 		}
 	})
-	arrival.URL, arrival.Loaded = cleanURL(t.Status().URL), loaded && arrival.ErrorText == ""
+	arrival.URL, arrival.Loaded = t.ShownURL(), loaded && arrival.ErrorText == ""
 }

@@ -305,7 +305,7 @@ func (t *Tab) askAnySession(ctx context.Context, method, requestID string, reply
 			return err
 		}
 	}
-	return fault.New(fault.NotFound, "Chrome no longer holds it, or the page never read it").Next("repeat the request, and ask before the page moves on")
+	return fault.New(fault.NotFound, "Chrome does not hold it: the page moved on or never read it, or it is over the limit of 256 MiB").Next("repeat the request, and ask before the page moves on")
 }
 
 // sessions lists the tab's sessions, its own first.

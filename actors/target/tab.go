@@ -176,7 +176,7 @@ func (t *Tab) Ready(ctx context.Context) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-limit:
-			return fault.New(fault.Asleep, "the tab at %s does not answer: it is asleep, busy or showing a dialog", events.MaskURL(status.URL)).
+			return fault.New(fault.Asleep, "the tab at %s does not answer: it is asleep, busy or showing a dialog", t.ShownURL()).
 				Next("wake it with chrome_tab show, or reload it with chrome_navigate")
 		}
 	}

@@ -99,7 +99,7 @@ func (t *Tab) ShownURL() string {
 	if t.Barred() != nil {
 		return veilURL(t.Status().URL)
 	}
-	return cleanURL(t.Status().URL)
+	return t.env.Log.Secrets.Text(cleanURL(t.Status().URL)) // A form may have put a password there, under any name.
 }
 
 // Observe runs a wait, and returns what happened in the tab meanwhile.

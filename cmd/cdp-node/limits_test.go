@@ -47,7 +47,7 @@ func TestLimitsHoldUnderACapOnMemory(t *testing.T) {
 	c.Call("chrome_evaluate", rig.Map{"expression": `"y".repeat(20_000_000)`}).Has("value", "truncated")
 
 	printed := c.Call("browser_run", rig.Map{"code": `print("head")` + "\n" + `for _ in range(300): print("z" * 1_000_000)` + "\n" + `print("tail")`}).Text("stdout")
-	if len(printed) > 400_200 || !strings.HasPrefix(printed, "head") || !strings.HasSuffix(printed, "tail\n") {
+	if len(printed) > 400_200 || !strings.HasPrefix(printed, "head") || !strings.HasSuffix(printed, "tail") {
 		t.Errorf("a script's output has %d bytes, from %.10q", len(printed), printed)
 	}
 
@@ -70,7 +70,7 @@ func TestLimitsHoldUnderACapOnMemory(t *testing.T) {
 
 	c.Call("chrome_evaluate", rig.Map{"timeoutMs": 50_000, "expression": fmt.Sprintf(`{ let size = 0; for await (const piece of (await fetch("/huge")).body) if ((size += piece.length) > %d) break }`, pastFileLimit)})
 	id := c.Call("chrome_network", rig.Map{"url": "/huge"}).Text("requests.0.requestId")
-	c.Call("chrome_network", rig.Map{"requestId": id}).Has("bodyError", "no longer held").Want("body", nil)
+	c.Call("chrome_network", rig.Map{"requestId": id}).Has("bodyError", "256 MiB").Want("body", nil)
 
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Address().Pid))
 	rig.Check(t, err)
@@ -103,7 +103,7 @@ func TestMainJobAsAUserWhoIsNotRoot(t *testing.T) {
 	wantJSON(t, run("call", "chrome_navigate", "url="+site.URL), 0)
 	wantJSON(t, run("call", "chrome_click", "name=Go"), 0).Want("effects.errors.0.text", "broken")
 	wantJSON(t, run("call", "chrome_screenshot"), 0).Has("data", "iVBOR")
-	wantJSON(t, run("call", "browser_run", "code=print(js('6 * 7'))"), 0).Want("stdout", "42\n")
+	wantJSON(t, run("call", "browser_run", "code=print(js('6 * 7'))"), 0).Want("stdout", "42")
 	processes := rig.Processes(filepath.Join(dir, ".cdp-node", "profile"))
 	if all := fmt.Sprint(processes); !strings.Contains(all, "--type=renderer") || strings.Contains(all, "--no-sandbox") {
 		t.Errorf("Chrome runs as %s", all)

@@ -146,7 +146,7 @@ func TestRequests(t *testing.T) {
 	}
 
 	c.Visit(site.Cross)
-	c.Call("chrome_network", M{"requestId": big}).Want("body", nil).Has("bodyError", "no longer holds")
+	c.Call("chrome_network", M{"requestId": big}).Want("body", nil).Has("bodyError", "does not hold")
 	c.Call("chrome_network", M{"url": "/hang"}).Want("requests.#", 1).Has("requests.0.errorText", "canceled:")
 }
 
