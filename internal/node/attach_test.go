@@ -69,7 +69,7 @@ func TestSystemModeWaitsForOneConsent(t *testing.T) {
 	// As Chrome does with its switch on: no /json pages, and a handshake that waits for the person.
 	var prompts atomic.Int32
 	allow := make(chan bool)
-	real, _ := url.Parse(chrome.URL)
+	upstream, _ := url.Parse(chrome.URL)
 	response, err := http.Get(chrome.URL + "/json/version") //nolint:noctx // The browser is up.
 	rig.Check(t, err)
 	version, _ := io.ReadAll(response.Body)
@@ -78,13 +78,13 @@ func TestSystemModeWaitsForOneConsent(t *testing.T) {
 		if strings.HasPrefix(r.URL.Path, "/json") {
 			http.NotFound(w, r)
 		} else if prompts.Add(1); <-allow {
-			httputil.NewSingleHostReverseProxy(real).ServeHTTP(w, r)
+			httputil.NewSingleHostReverseProxy(upstream).ServeHTTP(w, r)
 		} else {
 			w.WriteHeader(http.StatusForbidden)
 		}
 	}))
 	t.Cleanup(consent.Close)
-	_, path, _ := strings.Cut(rig.Parse(t, version).Text("webSocketDebuggerUrl"), real.Host)
+	_, path, _ := strings.Cut(rig.Parse(t, version).Text("webSocketDebuggerUrl"), upstream.Host)
 	announce(t, config+"/chromium", consent.Listener.Addr().(*net.TCPAddr).Port, path)
 
 	go func() { allow <- false }()
