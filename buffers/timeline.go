@@ -87,8 +87,9 @@ func (l *Log) Timeline(ctx context.Context, q TimelineQuery) (Timeline, error) {
 }
 
 // findTabs adds the lane's tabs that no call of the page names, since they may still speak.
+// A tab that the lane opens is attached before it is the lane's, so only a lane event names both.
 func (r *timelineReading) findTabs(ctx context.Context) error {
-	return r.each(ctx, events.Filter{Kinds: []events.Kind{events.KindTarget}}, 0, func(event *events.Event) {
+	return r.each(ctx, events.Filter{Kinds: []events.Kind{events.KindTarget, events.KindLane}}, 0, func(event *events.Event) {
 		if event.Type == events.TypeClosed && event.Seq <= r.after {
 			delete(r.tabs, event.TargetID)
 		} else {

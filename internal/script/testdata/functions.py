@@ -22,6 +22,8 @@ same(new_tab(SITE + "/stalled"), first)
 same((wait_for_load(0.3), wait_for_network_idle(0.3, 50), wait_for_element("img")), (False, False, True))
 assert "ERR_" in goto_url(SITE + "/drop")["errorText"]
 raises(RuntimeError, "not a URL", lambda: goto_url("no url"))
+goto_url(SITE)  # The error page's load may still be on its way.
+wait_for_load()
 drain_events()
 same(set(goto_url(SITE)), {"frameId", "loaderId"})
 same((wait_for_load(), wait_for_network_idle(idle_ms=50)), (True, True))
