@@ -134,7 +134,7 @@ func BenchmarkSubscribers(b *testing.B) {
 	for name, subscribe := range map[string]func(*testing.B) func(){
 		"nats-all": overNATS("cdp.events.>"), "nats-console": overNATS("cdp.events.*.*.console"),
 		"sse-all": func(b *testing.B) func() {
-			response := testrig.Get(b, testrig.Shared(b).Address, "/v1/events") //nolint:bodyclose // The returned function does.
+			response := testrig.Get(b, testrig.Shared(b).Address, "/v1/events")
 			go func() { _, _ = io.Copy(io.Discard, response.Body) }()
 			return func() { _ = response.Body.Close() }
 		},

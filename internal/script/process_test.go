@@ -78,7 +78,8 @@ func TestEachScriptIsAFreshAndWholePython(t *testing.T) {
 	wantPrinted(c, "import multiprocessing\ndef double(n): return 2 * n\nprint(multiprocessing.get_context('fork').Pool(2).map(double, [1, 2]))", "[2, 4]")
 	wantPrinted(c, `print("\ud83d"); os.write(1, b"\xff|\xe4\xbd"); wait(.02); os.write(1, b"\xa0")`, "\\ud83d\n\uFFFD|你")
 	wantPrinted(c, "print(tool('browser_run', code='print(js(\"1 + 1\"))')['stdout'])", "2")
-	if random := "import random; print(random.random())"; prints(c, random) == prints(c, random) {
+	const random = "import random; print(random.random())"
+	if first := prints(c, random); prints(c, random) == first {
 		t.Error("two scripts drew the same random number")
 	}
 	// What a script leaves running neither holds up its result nor outlives it.

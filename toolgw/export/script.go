@@ -58,14 +58,14 @@ func (e Export) script(ctx context.Context, out *bufio.Writer) error {
 	// Python reads an encoding from a comment in the first two lines, so those are fixed.
 	fmt.Fprintf(out, "# Recorded by cdp-node. Replay it with: cdp-node run FILE\n#\n# The actions of %s.\n", literal(cmp.Or(e.Lane, e.TargetID)))
 	if !s.opened {
-		out.WriteString("# The lane's earlier actions, if it had any, are not included.\n")
+		fmt.Fprint(out, "# The lane's earlier actions, if it had any, are not included.\n")
 	}
 	if len(s.inputs) > 0 {
-		out.WriteString("\n# These were not recorded. Replace each None.\n")
+		fmt.Fprint(out, "\n# These were not recorded. Replace each None.\n")
 		for _, in := range s.inputs {
 			fmt.Fprintf(out, "%s = None  # %s\n", in.name, in.about)
 		}
-		out.WriteString(`
+		fmt.Fprint(out, `
 missing = [name for name, value in list(globals().items()) if name.startswith("INPUT_") and value is None]
 if missing:
     raise SystemExit("fill in " + ", ".join(missing) + " at the top of this script")
@@ -73,14 +73,14 @@ if missing:
 	}
 	if s.findsTab {
 		_, source, _ := strings.Cut(findTabSource, "# The script's part begins here.\n")
-		out.WriteString("\n" + source + "\n")
+		fmt.Fprint(out, "\n"+source+"\n")
 	}
-	out.WriteString("\n")
+	fmt.Fprint(out, "\n")
 	for _, l := range s.lines {
 		if l.assigns != "" {
 			l.text = l.assigns + " = " + l.text + `["targetId"]`
 		}
-		out.WriteString(l.text + "\n")
+		fmt.Fprint(out, l.text+"\n")
 	}
 	return nil
 }

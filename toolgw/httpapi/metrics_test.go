@@ -16,7 +16,7 @@ func TestMetrics(t *testing.T) {
 	_, err := n.Client.Conn.Request(`cdp.tools.made"up`, nil, testrig.Patience)
 	testrig.Check(t, err)
 	c.Control(toolgw.ControlSync, nil)
-	text := testrig.Body(t, testrig.Get(t, n.Address, "/metrics")) //nolint:bodyclose // Body closes it.
+	text := testrig.Body(t, testrig.Get(t, n.Address, "/metrics"))
 	for _, line := range []string{
 		`cdp_node_calls_total{tool="chrome_evaluate",outcome="ok"} 1`, `cdp_node_calls_total{tool="chrome_evaluate",outcome="exception"} 1`,
 		`cdp_node_calls_total{tool="unknown",outcome="not_found"} 1`, `# TYPE cdp_node_call_duration_seconds histogram`,
