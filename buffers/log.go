@@ -26,11 +26,8 @@ import (
 )
 
 const (
-	// The queue's bounds. Past them events are counted and recorded as a gap.
-	maxQueued      = 1 << 16
-	maxQueuedBytes = 64 << 20
-	maxUnacked     = 1024
-	storeTimeout   = 10 * time.Second
+	maxUnacked   = 1024
+	storeTimeout = 10 * time.Second
 	// minPayloadBytes is about what the envelope adds, in memory and on the wire.
 	minPayloadBytes = 256
 	// journalDelay is how long a call's events wait for company. Sent at once, they
@@ -55,13 +52,12 @@ type Log struct {
 	stream    jetstream.Stream
 	retention Retention
 
-	queue       chan *entry
-	unacked     chan *entry
-	queuedBytes atomic.Int64
-	unreported  atomic.Int64 // Lost events that no gap event counts yet.
-	outage      atomic.Pointer[error]
-	stop        chan struct{}
-	loops       sync.WaitGroup
+	queue      backlog
+	unacked    chan *entry
+	unreported atomic.Int64 // Lost events that no gap event counts yet.
+	outage     atomic.Pointer[error]
+	stop       chan struct{}
+	loops      sync.WaitGroup
 
 	mu       sync.Mutex // Guards the fields below, and each subject.
 	subjects map[string]*subject
@@ -94,6 +90,7 @@ func (h *Health) count(event *events.Event) {
 type entry struct {
 	event   events.Event
 	payload jsonx.Raw
+	packed  bool // The payload is many events, compressed.
 	subject *subject
 	ack     jetstream.PubAckFuture
 	err     error
@@ -121,7 +118,7 @@ func OpenLog(ctx context.Context, conn *nats.Conn, node string, retention Retent
 	}
 	l := &Log{
 		node: node, js: js, stream: stream, retention: retention,
-		queue: make(chan *entry, maxQueued), unacked: make(chan *entry, maxUnacked), stop: make(chan struct{}),
+		queue: backlog{ready: make(chan struct{}, 1)}, unacked: make(chan *entry, maxUnacked), stop: make(chan struct{}),
 		subjects: map[string]*subject{}, ordinals: map[cursor]uint64{},
 		health: Health{LastSeq: stream.CachedInfo().State.LastSeq, Stored: map[events.Kind]uint64{}},
 	}
@@ -137,19 +134,13 @@ func (l *Log) Node() string { return l.node }
 func (l *Log) JetStream() jetstream.JetStream { return l.js }
 
 // Append stores an event, whose Data must not change afterwards. It returns the
-// event as readers will see it.
+// event as readers will see it, but for its id and place.
 func (l *Log) Append(event events.Event) events.Event {
 	e := l.prepare(event)
 	event = e.event
-	if l.queuedBytes.Add(e.size()) <= maxQueuedBytes {
-		select {
-		case l.queue <- e:
-			return event
-		default:
-		}
+	if !l.queue.push(e) {
+		l.lose(errors.New("events came faster than the store took them"))
 	}
-	l.queuedBytes.Add(-e.size())
-	l.lose(errors.New("events came faster than the store took them"))
 	return event
 }
 
@@ -160,7 +151,7 @@ func (l *Log) prepare(event events.Event) *entry {
 	if event.Time.IsZero() {
 		event.Time = time.Now()
 	}
-	event.V, event.ID, event.Node, event.Time = events.Version, uuid.NewString(), l.node, event.Time.UTC()
+	event.V, event.Node, event.Time = events.Version, l.node, event.Time.UTC()
 	payload, _ := jsonx.Marshal(event.Data) // No payload type can fail.
 	if hidden, changed := l.Secrets.JSON(payload, events.Identifiers...); changed {
 		payload, event.Data = hidden, events.NewData(event.Kind)
@@ -171,6 +162,13 @@ func (l *Log) prepare(event events.Event) *entry {
 
 func (e *entry) size() int64 { return int64(len(e.payload)) + minPayloadBytes }
 
+func (e *entry) appendJSON(data []byte) []byte {
+	stored := e.event
+	stored.Data = e.payload
+	data, _ = jsonx.Append(data, &stored)
+	return data
+}
+
 // Sync waits until all that was appended has been stored, or has failed to be.
 func (l *Log) Sync(ctx context.Context) error {
 	_, err := l.await(ctx, "", events.KindNode)
@@ -180,20 +178,17 @@ func (l *Log) Sync(ctx context.Context) error {
 // await waits behind the queued events, and returns a subject with its past loaded.
 func (l *Log) await(ctx context.Context, targetID string, kind events.Kind) (*subject, error) {
 	e := &entry{event: events.Event{TargetID: targetID, Kind: kind}, reader: make(chan struct{})}
-	for queue := l.queue; ; {
-		select {
-		case queue <- e:
-			queue = nil
-		case <-e.reader:
-			if e.err != nil {
-				return nil, fault.New(fault.Internal, "the event store cannot be read: %v", e.err).Next("free some disk space and restart the node")
-			}
-			return e.subject, nil
-		case <-l.stop:
-			return nil, fault.New(fault.NodeLost, "the node is stopping").Next("call again")
-		case <-ctx.Done():
-			return nil, ctx.Err()
+	l.queue.push(e)
+	select {
+	case <-e.reader:
+		if e.err != nil {
+			return nil, fault.New(fault.Internal, "the event store cannot be read: %v", e.err).Next("call again; cdp-node status says how the store is doing")
 		}
+		return e.subject, nil
+	case <-l.stop:
+		return nil, fault.New(fault.NodeLost, "the node is stopping").Next("call again")
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
 }
 
@@ -220,17 +215,19 @@ func (l *Log) publishLoop() {
 	}
 	for {
 		select {
-		case e := <-l.queue:
-			switch kind := e.event.Kind; {
-			case e.reader == nil && kind == events.KindCall:
-				if journal = append(journal, e); due == nil {
-					due = time.After(journalDelay)
+		case <-l.queue.ready:
+			for _, e := range l.queue.pop() {
+				switch kind := e.event.Kind; {
+				case e.reader == nil && kind == events.KindCall:
+					if journal = append(journal, e); due == nil {
+						due = time.After(journalDelay)
+					}
+					continue
+				case e.reader == nil || kind != events.KindConsole && kind != events.KindNetwork:
+					flush()
 				}
-				continue
-			case e.reader == nil || kind != events.KindConsole && kind != events.KindNetwork:
-				flush()
+				l.forward(e)
 			}
-			l.forward(e)
 		case <-due:
 			flush()
 		case <-sweep.C:
@@ -246,7 +243,6 @@ func (l *Log) forward(e *entry) {
 		l.unacked <- e
 		return
 	}
-	l.queuedBytes.Add(-e.size())
 	l.publish(e)
 }
 
@@ -259,10 +255,8 @@ func (l *Log) publish(e *entry) {
 		e.err = *failure
 	}
 	if e.err == nil {
-		stored := e.event
-		stored.Data = e.payload
-		data, _ := jsonx.Append(make([]byte, 0, e.size()+64), &stored)
-		e.ack, e.err = l.js.PublishAsync(e.subject.private, data, jetstream.WithRetryAttempts(0))
+		e.event.ID = uuid.NewString()
+		e.ack, e.err = l.js.PublishAsync(e.subject.private, e.appendJSON(make([]byte, 0, e.size()+64)), jetstream.WithRetryAttempts(0))
 	}
 	l.unacked <- e
 }
@@ -297,7 +291,7 @@ func (l *Log) stored(e *entry, seq uint64) {
 		l.health.Error = ""
 	}
 	l.mu.Unlock()
-	if len(l.queue) < maxQueued/2 && l.outage.Load() == nil && l.unreported.Load() > 0 {
+	if l.unreported.Load() > 0 && l.outage.Load() == nil && !l.queue.crowded() {
 		l.recordGap()
 	}
 }
