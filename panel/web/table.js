@@ -14,14 +14,17 @@ export class Table {
   #rows = [];
   /** It stays at the newest row until the person scrolls away. */
   #following = true;
+  /** Where it is to be scrolled to, and where it last put itself. */
   #top = 0;
+  #drawnTop = 0;
   #element = keep(h("div", { class: "rows", role: "listbox", tabindex: 0 }));
 
   constructor() {
     const element = this.#element;
     element.onscroll = () => {
-      if (element.scrollTop === this.#top) return; // The table's own doing.
+      if (element.scrollTop === this.#drawnTop) return; // The table's own doing, which a key may have overtaken.
       this.#top = element.scrollTop;
+      this.#drawnTop = -1;
       this.#following = element.scrollHeight - element.scrollTop - element.clientHeight < ROW_PX;
       update();
     };
@@ -80,5 +83,6 @@ export class Table {
     element.ariaActiveDescendantElement = element.querySelector("[aria-selected=true]");
     if (Math.abs(element.scrollTop - top) >= 1) element.scrollTop = top; // Setting it would end a smooth scroll.
     this.#top = element.scrollTop;
+    this.#drawnTop = this.#top;
   }
 }
