@@ -339,3 +339,16 @@ func TestNothingTypedReachesTheAgent(t *testing.T) {
 		agent.Call("chrome_network", Map{"requestId": id.Str}).Lacks("key:7")
 	}
 }
+
+// A busy frame takes longer to encode than the plain one that follows it.
+func TestThePictureEndsOnTheNewestFrame(t *testing.T) {
+	t.Parallel()
+	_, agent, p := scene(t, testrig.Routes{"/": red + `<div id=busy style="width: 900px; font-size: 7px"></div><script>
+		busy.textContent = Array.from({length: 9000}, Math.random).join(" ")
+		pass = async count => { while (count--) await new Promise(requestAnimationFrame) }</script>`})
+	for i := range 20 {
+		agent.Eval(fmt.Sprintf(`busy.hidden = false; await pass(2); busy.hidden = true
+			document.documentElement.style.background = %q; await pass(5)`, []string{"#f00", "#0f0"}[i%2]))
+		p.pictureIs(i % 2)
+	}
+}

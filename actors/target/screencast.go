@@ -26,15 +26,20 @@ func (t *Tab) Cast(ctx context.Context, show func(*Picture)) (stop func(), err e
 	if err != nil {
 		return nil, err
 	}
+	var newest float64
 	own.Handle(func(event cdpconn.Event) {
 		var frame struct {
 			Data     jsonx.Raw `json:"data"`
 			ID       int       `json:"sessionId"`
-			Metadata struct{ DeviceWidth, DeviceHeight float64 }
+			Metadata struct{ DeviceWidth, DeviceHeight, Timestamp float64 }
 		}
 		if event.Method == "Page.screencastFrame" && jsonx.Unmarshal(event.Params, &frame) == nil {
 			own.Send("Page.screencastFrameAck", cdpconn.Args{"sessionId": frame.ID})
-			show(&Picture{frame.Data, frame.Metadata.DeviceWidth, frame.Metadata.DeviceHeight})
+			// Chrome encodes frames side by side, so one may come after its successor, and would stay on show.
+			if frame.Metadata.Timestamp >= newest {
+				newest = frame.Metadata.Timestamp
+				show(&Picture{frame.Data, frame.Metadata.DeviceWidth, frame.Metadata.DeviceHeight})
+			}
 		}
 	})
 	// Without sendLastFrame, the last frame of a burst may be dropped and the picture stay behind.
