@@ -2,7 +2,7 @@
 // It checks every result outside the timed part, and prints Markdown tables. It
 // runs on Linux, in the repository's root, after deploy/setup.sh bench and make build.
 //
-//	go run ./bench [-cases REGEXP] [-rounds FACTOR] [peers|fronts|sizes ...]
+//	go run ./bench [-cases REGEXP] [-peers REGEXP] [-rounds FACTOR] [peers|fronts|sizes ...]
 package main
 
 import (
@@ -28,7 +28,11 @@ var (
 
 func main() {
 	pattern := flag.String("cases", "", "run only the cases whose names match")
+	peers := flag.String("peers", "", "race only the peers whose names match")
 	flag.Parse()
+	contestants = slices.DeleteFunc(contestants, func(c contestant) bool {
+		return c.name != "cdp-node" && c.name != "raw CDP" && !regexp.MustCompile(*peers).MatchString(c.name)
+	})
 	chosen = regexp.MustCompile(*pattern)
 	parts := map[string]func(site){"peers": racePeers, "fronts": timeFronts, "sizes": measureSizes}
 	names := flag.Args()

@@ -144,6 +144,9 @@ func racePeers(pages site) {
 			row = append(row, figure(times[i].median()))
 		}
 		target := max(best/2, floor)
+		if len(runners) == 2 {
+			target = floor
+		}
 		printRow(append(row, figure(target), verdict(times[0].median(), target))...)
 	}
 	fmt.Printf("\n%s\n%s\n", runners[0].witness.call("Browser.getVersion", nil).Get("product").Str, strings.Join(notes, "\n"))
