@@ -129,12 +129,7 @@ func (t *Tab) describeArrival(ctx context.Context, a *action, arrival *Arrival, 
 		t.within(ctx, startLimit, func(*state) bool { return len(a.downloadIDs) > 0 })
 		t.within(ctx, downloadLimit, func(*state) bool { return !a.downloading() })
 	}
-	bounded, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	var title evaluation
-	if t.call(bounded, t.main, whilePaused, "Runtime.evaluate", runtime.NewEvaluateArgs("document.title").SetSilent(true), &title) == nil {
-		arrival.Title = title.Result.text()
-	}
+	arrival.Title = t.title(ctx, loaded && arrival.LoaderID != "")
 	_ = t.actor.Ask(func(s *state) {
 		if r := s.network.document; r != nil && a.requests[r.RequestID] != nil {
 			arrival.Status, arrival.ErrorText = r.Status, cmp.Or(arrival.ErrorText, r.ErrorText)
@@ -148,4 +143,20 @@ func (t *Tab) describeArrival(ctx context.Context, a *action, arrival *Arrival, 
 		}
 	})
 	arrival.URL, arrival.Loaded = t.ShownURL(), loaded && arrival.ErrorText == ""
+}
+
+// title reads the page's. A renderer draws a new page before it answers again, so
+// the browser, which has heard of a new document's title by its load, is asked first.
+func (t *Tab) title(ctx context.Context, newDocument bool) string {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	var history page.GetNavigationHistoryReply
+	if newDocument && t.call(ctx, t.main, whilePaused, "Page.getNavigationHistory", nil, &history) == nil && history.CurrentIndex >= 0 && history.Entries[history.CurrentIndex].Title != "" {
+		return history.Entries[history.CurrentIndex].Title
+	}
+	var title evaluation
+	if t.call(ctx, t.main, whilePaused, "Runtime.evaluate", runtime.NewEvaluateArgs("document.title").SetSilent(true), &title) != nil {
+		return ""
+	}
+	return title.Result.text()
 }

@@ -1,8 +1,12 @@
 package e2e
 
 import (
+	"fmt"
+	"io"
+	"net/http"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	rig "github.com/cdp-node/cdp-node/internal/testrig"
@@ -141,5 +145,29 @@ func TestDefaultToolListIsSmallAndFlat(t *testing.T) {
 	}
 	if arrays, items := strings.Count(listed.Raw, `"type":"array"`), strings.Count(listed.Raw, `"items":`); arrays != items {
 		t.Errorf("%d arrays, but %d with items", arrays, items)
+	}
+}
+
+func TestNavigationGivesTheTitleAsOfTheLoad(t *testing.T) {
+	c := rig.NewLane(t)
+	var body atomic.Value
+	site := rig.Serve(t, rig.Routes{"/": func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		_, _ = io.WriteString(w, body.Load().(string))
+	}})
+	for i, tt := range []struct{ body, title string }{
+		{"<title> a &lt;b&gt;\n 长 </title>", "a <b> 长"},
+		{"<p>none", ""},
+		{"<title>first</title><script>for (let i = 0; i <= 500; i++) document.title = i; onload = () => { document.title = 'x'; document.title = 'last' }</script>", "last"},
+		{"<title>first</title><script>onload = () => { document.title = '' }</script>", ""},
+		{"<title>top</title><iframe srcdoc='<title>inner</title>'></iframe>", "top"},
+		{"<title>old</title><script>history.pushState(0, '', ''); document.title = 'new'</script>", "new"},
+	} {
+		body.Store(tt.body)
+		for _, url := range []string{site.URL + "/", fmt.Sprint(site.Cross, "/?", i), site.URL + "/"} { // The first is where it is already.
+			if got := c.Visit(url).Text("title"); got != tt.title {
+				t.Errorf("%s at %s has the title %q", tt.body, url, got)
+			}
+		}
 	}
 }
