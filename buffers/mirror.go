@@ -32,17 +32,18 @@ func (l *Log) Mirror(ctx context.Context, node, epoch string) error {
 	return err
 }
 
-// AwaitMirror returns once a node's mirror has come as far as seq, or ctx ends. A mirror gives no signal.
-func (l *Log) AwaitMirror(ctx context.Context, node string, seq uint64) {
-	for pause := time.Millisecond; ctx.Err() == nil; pause *= 2 {
+// AwaitMirror reports whether a node's mirror came as far as seq before ctx ended. A mirror gives no signal.
+func (l *Log) AwaitMirror(ctx context.Context, node string, seq uint64) bool {
+	for pause := time.Millisecond; ctx.Err() == nil; pause = min(2*pause, 200*time.Millisecond) {
 		if stream, err := l.js.Stream(ctx, mirrorName(node)); err == nil && stream.CachedInfo().State.LastSeq >= seq {
-			return
+			return true
 		}
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
 		}
 	}
+	return false
 }
 
 // NodeOf names the node whose events, here or mirrored, include a tab's.

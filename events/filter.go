@@ -16,9 +16,11 @@ func Kinds() []Kind {
 // Filter picks events. An empty field takes all.
 type Filter struct {
 	Kinds    []Kind
-	Lane     string
+	Lane     string // In a feed of a farm's client, that client's lane; CLIENT/LANE is anyone's.
 	TargetID string // NoTarget picks the events that belong to no tab.
 	Node     string
+
+	lanePrefix string
 }
 
 // ParseKinds splits lists such as "console,network". Filter.Check judges the names.
@@ -51,8 +53,13 @@ func (f Filter) Check() error {
 
 // Match reports whether an event passes the filter.
 func (f Filter) Match(event *Event) bool {
-	return f.takes(event.Kind) && (f.Lane == "" || f.Lane == event.Lane) && (f.Node == "" || f.Node == event.Node) &&
+	return f.takes(event.Kind) && f.takesLane(event.Lane) && (f.Node == "" || f.Node == event.Node) &&
 		(f.TargetID == "" || f.TargetID == cmp.Or(event.TargetID, NoTarget))
+}
+
+func (f Filter) takesLane(lane string) bool {
+	own, isOwn := strings.CutPrefix(lane, f.lanePrefix)
+	return f.Lane == "" || isOwn && f.Lane == own || f.Lane == lane && strings.Contains(lane, "/")
 }
 
 func (f Filter) takes(kind Kind) bool { return len(f.Kinds) == 0 || slices.Contains(f.Kinds, kind) }

@@ -89,6 +89,7 @@ func Follow(ctx context.Context, conn *nats.Conn, options Options) (*Feed, error
 	if err != nil {
 		return nil, err
 	}
+	options.lanePrefix = lanePrefix(conn)
 	f := &Feed{options: options, js: js, ordinals: map[stream]uint64{}, rung: make(chan struct{}, 1), surveyed: time.Now()}
 	stores, err := Stores(ctx, js)
 	if err != nil {

@@ -7,11 +7,20 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-const guestSuffix = ".guest"
+const (
+	inboxPrefix  = "_INBOX_"
+	guestSuffix  = ".guest"
+	clientSuffix = ".client" + guestSuffix
+)
 
 // GuestInbox is the inbox prefix for connections to the node of a farm's client
 // or observer. Only replies under it come back from the hub.
-func GuestInbox(node string) string { return "_INBOX_" + node + guestSuffix }
+func GuestInbox(node string, isClient bool) string {
+	if isClient {
+		return inboxPrefix + node + clientSuffix
+	}
+	return inboxPrefix + node + guestSuffix
+}
 
 // Streams gives the JetStream that has the events behind a connection: its
 // node's own, or the hub's if the connection has a GuestInbox.
@@ -20,4 +29,12 @@ func Streams(conn *nats.Conn) (jetstream.JetStream, error) {
 		return jetstream.NewWithDomain(conn, "hub")
 	}
 	return jetstream.New(conn)
+}
+
+// lanePrefix is what the names of a client's lanes start with in events. It is empty for anyone else.
+func lanePrefix(conn *nats.Conn) string {
+	if inbox, isClient := strings.CutSuffix(conn.Opts.InboxPrefix, clientSuffix); isClient {
+		return strings.TrimPrefix(inbox, inboxPrefix) + "/"
+	}
+	return ""
 }

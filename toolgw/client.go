@@ -85,6 +85,14 @@ func (c *Client) fetch(ctx context.Context, pointer []byte) ([]byte, error) {
 	return object.Take(ctx, js)
 }
 
+// Sync waits until a reader would get all that has been recorded. It fails only for a reader that wants a whole history.
+func (c *Client) Sync(ctx context.Context, whole bool) error {
+	if result := c.Control(ctx, ControlSync, SyncArgs{Whole: whole}); whole {
+		return result.Decode(new(struct{}))
+	}
+	return nil
+}
+
 // Control asks the node itself for something; control.go lists what.
 func (c *Client) Control(ctx context.Context, name string, args any) Result {
 	data, err := jsonx.Marshal(args)

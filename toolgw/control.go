@@ -25,7 +25,7 @@ const (
 	ControlConnect    = "connect"    // Lifts a disconnect, connects, and gives a Status.
 	ControlDisconnect = "disconnect" // Gives a Status. Tools answer not_connected until a connect.
 	ControlRelease    = "release"    // Closes the lane of a caller that is leaving, given its name.
-	ControlSync       = "sync"       // Answers once all that has been recorded is in the stream.
+	ControlSync       = "sync"       // Answers once all that has been recorded is in the stream. It takes SyncArgs.
 	ControlHealth     = "health"     // Gives a Health, as browser_status does, even with that tool switched off.
 	ControlStop       = "stop"
 )
@@ -34,6 +34,12 @@ const (
 type CatalogArgs struct {
 	// All adds the tools that can be called but are not shown to models.
 	All bool `json:"all,omitempty"`
+}
+
+// SyncArgs asks for a sync.
+type SyncArgs struct {
+	// Whole makes a hub wait for a mirror that is behind its worker, or else fail. Otherwise it waits only a moment.
+	Whole bool `json:"whole,omitempty"`
 }
 
 // Status describes the nodes that a gateway serves.

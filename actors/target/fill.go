@@ -87,7 +87,7 @@ func (t *Tab) fillField(ctx context.Context, el *element, entry Entry) (any, err
 	if err != nil {
 		return nil, err
 	}
-	if t.invoke(ctx, el.document, &after, "readBack", el) != nil {
+	if t.invoke(ctx, el.document, &after, "readBack", el, true) != nil {
 		return nil, ctx.Err() // The page took the input, and reacted by moving on or stopping.
 	}
 	if after.Secret = after.Secret || entry.Secret != nil; !holds(after) {

@@ -12,6 +12,13 @@
   const PICKED = ["date", "time", "datetime-local", "month", "week", "color", "range"];
   const UNTYPED = ["button", "submit", "reset", "image", "hidden"];
   const TOGGLES = ["checkbox", "switch", "radio", "menuitemcheckbox", "menuitemradio"];
+  /** Where to bring an element, in turn: bars may lie over the middle and both ends. @type {[ScrollLogicalPosition, number][]} */
+  const PLACES = [
+    ["center", 0],
+    ["end", 0],
+    ["start", 0],
+    ...[0.15, -0.15, 0.27, -0.27, 0.39, -0.39].map((shift) => /** @type {["center", number]} */ (["center", shift])),
+  ];
   const MOTION = /(^|;)\s*(transform|translate|left|top|right|bottom|inset|margin[\w-]*)\s*:/;
 
   let lastScroll = scrollX || scrollY ? performance.now() : -Infinity;
@@ -21,13 +28,16 @@
   const fail = (problem, detail) => ({ problem, detail });
   /** @param {string} text */
   const fold = (text) => text.replace(/\s+/g, " ").trim();
+  const scriptless = matchMedia("(scripting: none)");
+  /** No timer fires in a document that may run no scripts, as in a sandbox. @param {number} ms @param {() => void} run */
+  const after = (ms, run) => (scriptless.matches ? AbortSignal.timeout(ms).addEventListener("abort", run) : setTimeout(run, ms));
   /** @returns {Promise<void>} */
-  const tick = () => new Promise((done) => setTimeout(done));
-  /** A frame, or a timer where none is drawn. @returns {Promise<unknown>} */
+  const tick = () => new Promise((done) => after(0, done));
+  /** A frame, or a timer where none is drawn. @returns {Promise<void>} */
   const frame = () =>
     new Promise((done) => {
-      requestAnimationFrame(done);
-      setTimeout(done, 50);
+      requestAnimationFrame(() => done());
+      after(50, done);
     });
 
   /** @param {Element} el @returns {Element[]} The element and all above it, across shadow roots. */
@@ -149,10 +159,13 @@
     if (wants.patient && (await moving(shown))) return fail("moving");
     let found = wants.scroll ? fail("") : reach(el, false);
     const before = "problem" in found ? scrollPlaces(shown) : [];
-    for (const block of /** @type {const} */ (["center", "end", "start"])) {
+    for (const [block, shift] of PLACES) {
       if (!("problem" in found)) return found;
       shown.scrollIntoView({ block, inline: "center", behavior: "instant" });
-      found = reach(el, true);
+      const scroller = shift && (lineage(shown).find((at) => at !== shown && at.scrollTop > 0) ?? document.scrollingElement);
+      if (scroller) scroller.scrollBy({ top: shift * scroller.clientHeight, behavior: "instant" });
+      const next = reach(el, true);
+      if (!shift || !("problem" in next)) found = next;
     }
     if (!("problem" in found)) return found;
     for (const [at, left, top] of before) at.scrollTo({ left, top, behavior: "instant" });
@@ -179,7 +192,7 @@
       event.stopImmediatePropagation();
     };
     for (const type of GESTURE) addEventListener(type, check, { capture: true, signal: mine.watch.signal });
-    setTimeout(() => mine.watch.abort(), 2000); // A gesture that never came must not cost a person their click.
+    after(2000, () => mine.watch.abort()); // A gesture that never came must not cost a person their click.
   }
 
   /** The field that el stands for: itself, its label's control, or the one field inside it. @param {any} el @returns {any} */
@@ -229,6 +242,21 @@
     set();
     el.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
     el.dispatchEvent(new Event("change", { bubbles: true }));
+  }
+
+  /**
+   * Has Chrome fire a text field's change event now, and not at the next action. Only leaving the field does
+   * that; the page is not told of it, so that a list of suggestions stays open.
+   * @param {any} el
+   */
+  function commit(el) {
+    if (kindOf(el) !== "text" || !hasFocus(el)) return;
+    const hush = new AbortController();
+    const hide = (/** @type {any} */ event) => lineage(el).includes(event.target) && event.stopImmediatePropagation();
+    for (const type of ["blur", "focusout", "focus", "focusin"]) addEventListener(type, hide, { capture: true, signal: hush.signal });
+    el.blur();
+    if (document.activeElement === document.body) el.focus({ preventScroll: true });
+    hush.abort();
   }
 
   /** @param {HTMLSelectElement} el @param {string[]} wanted */
@@ -313,13 +341,9 @@
     /** Resolves when the document changes, and soon in any case: not every change is a mutation. */
     changed: () =>
       new Promise((done) => {
-        const observer = new MutationObserver(() => finish());
-        const timer = setTimeout(() => finish(), 50);
-        const finish = () => {
-          observer.disconnect();
-          clearTimeout(timer);
-          done(undefined);
-        };
+        const finish = () => done(observer.disconnect());
+        const observer = new MutationObserver(finish);
+        after(50, finish);
         observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
       }),
 
@@ -407,8 +431,9 @@
       return unusable(field) ?? untypeable(field) ?? read(field);
     },
 
-    /** @param {Element} el */
-    async readBack(el) {
+    /** @param {Element} el @param {boolean} finished */
+    async readBack(el, finished) {
+      if (finished && el.isConnected) commit(control(el));
       await tick();
       return el.isConnected ? read(control(el)) : fail("detached");
     },

@@ -10,6 +10,7 @@ import (
 	"github.com/mafredri/cdp/protocol/page"
 	"github.com/mafredri/cdp/protocol/runtime"
 
+	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 )
 
@@ -129,7 +130,7 @@ func (t *Tab) describeArrival(ctx context.Context, a *action, arrival *Arrival, 
 		t.within(ctx, startLimit, func(*state) bool { return len(a.downloadIDs) > 0 })
 		t.within(ctx, downloadLimit, func(*state) bool { return !a.downloading() })
 	}
-	arrival.Title = t.title(ctx, loaded && arrival.LoaderID != "")
+	arrival.Title = events.Cut(t.env.Log.Secrets.Text(t.title(ctx, loaded && arrival.LoaderID != "")), 300)
 	_ = t.actor.Ask(func(s *state) {
 		if r := s.network.document; r != nil && a.requests[r.RequestID] != nil {
 			arrival.Status, arrival.ErrorText = r.Status, cmp.Or(arrival.ErrorText, r.ErrorText)

@@ -257,8 +257,9 @@ func (s *state) dialogOpening(from *session, event *events.Dialog) {
 		from.Send("Page.handleJavaScriptDialog", page.NewHandleJavaScriptDialogArgs(true))
 	}
 	s.publish(events.KindPage, events.TypeDialog, &events.Page{Dialog: event})
-	if event.Accepted == nil {
-		s.updateStatus(func(status *Status) { status.Dialog = event })
+	if shown := *event; event.Accepted == nil {
+		shown.Message = s.tab.env.Log.Secrets.Text(shown.Message)
+		s.updateStatus(func(status *Status) { status.Dialog = &shown })
 	}
 }
 

@@ -143,7 +143,7 @@ func (t *Tab) Outline(ctx context.Context, of Locator, options outline.Options) 
 	if err != nil {
 		return nil, err
 	}
-	result := &Outline{URL: t.ShownURL(), Title: view.Title, Unread: view.Unread}
+	result := &Outline{URL: t.ShownURL(), Title: t.env.Log.Secrets.Text(view.Title), Unread: view.Unread}
 	err = t.actor.Ask(func(s *state) {
 		if len(s.refs) > maxRefs {
 			clear(s.refs)

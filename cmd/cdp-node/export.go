@@ -16,7 +16,7 @@ type exportCommand struct {
 }
 
 func (c *exportCommand) Run(in *invocation) error {
-	client, options, err := c.open(in)
+	client, options, err := c.open(in, true)
 	if err != nil {
 		return err
 	}

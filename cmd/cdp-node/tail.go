@@ -30,7 +30,8 @@ type eventFlags struct {
 }
 
 // open checks the flags, reaches the node, and waits until all that it has recorded can be read.
-func (f *eventFlags) open(in *invocation) (client *toolgw.Client, options events.Options, err error) {
+func (f *eventFlags) open(in *invocation, noFollow bool) (client *toolgw.Client, options events.Options, err error) {
+	options.NoFollow = noFollow
 	options.Filter = events.Filter{Kinds: events.ParseKinds(f.Kind...), Lane: f.Lane, TargetID: f.Target, Node: f.Node}
 	options.OnGap = func(gap events.Gap) {
 		fmt.Fprintf(os.Stderr, "cdp-node: retention removed %d events of %s before they were read\n", gap.Missed, printable(gap.Node))
@@ -40,7 +41,7 @@ func (f *eventFlags) open(in *invocation) (client *toolgw.Client, options events
 		return nil, options, usageError{err}
 	}
 	if client, err = in.remote.Client(in.ctx); err == nil {
-		client.Control(in.ctx, toolgw.ControlSync, nil)
+		err = client.Sync(in.ctx, noFollow)
 	}
 	return client, options, err
 }
@@ -52,11 +53,11 @@ type tailCommand struct {
 }
 
 func (c *tailCommand) Run(in *invocation) error {
-	client, options, err := c.open(in)
+	client, options, err := c.open(in, c.NoFollow)
 	if err != nil {
 		return err
 	}
-	for options.NoFollow = c.NoFollow; client != nil; client = redial(in) {
+	for ; client != nil; client = redial(in) {
 		feed, err := events.Follow(in.ctx, client.Conn, options)
 		if err == nil {
 			err = c.print(in, feed)

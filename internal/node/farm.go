@@ -66,7 +66,7 @@ func (n *Node) link(ctx context.Context, s *settings.Settings, config *bus.Confi
 		}
 	}
 	if config.Domain = m.code.Name; m.code.Role != roster.Worker {
-		n.Address.Inbox = events.GuestInbox(m.code.Name)
+		n.Address.Inbox = events.GuestInbox(m.code.Name, m.code.Role == roster.Client)
 		config.Inbox = n.Address.Inbox
 	}
 	config.Leaf, err = m.code.Link(Version, m.home)

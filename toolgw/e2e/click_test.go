@@ -32,6 +32,7 @@ func TestClickReaches(t *testing.T) {
 		"in a scrolling box":     `<div style="height:100px;overflow:auto"><div style="height:900px"></div>` + goButton + `</div>`,
 		"far to the right":       `<div style="margin-left:5000px">` + goButton + `</div>`,
 		"under a sticky header":  `<div style="position:fixed;top:0;left:0;right:0;height:70vh;background:red"></div><div style="height:200vh"></div>` + goButton + `<div style="height:200vh"></div>`,
+		"between two bars":       `<div style="position:fixed;inset:0 0 auto;height:80px"></div><div style="position:fixed;inset:auto 0 0;height:55vh"></div><div style="height:1500px"></div>` + goButton + `<div style="height:1500px"></div>`,
 		"half covered":           `<button id="go" style="width:200px">Go</button><div style="position:fixed;top:0;left:0;width:130px;height:99px"></div>`,
 		"by its own child":       `<button id="go"><b style="display:block;padding:9px">Go</b></button>`,
 		"wrapped over two lines": `<p style="width:9em">aaaaaaaa aaaa <a id="go" href="#x">Go on</a> aaaaaaaaaaaaa`,

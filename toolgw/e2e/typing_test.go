@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"io"
+	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -179,4 +181,43 @@ func TestUploadsAndFileURLsStayInTheirRoots(t *testing.T) {
 	}
 	c.WorkDir = "/"
 	c.Fails("blocked", "chrome_navigate", M{"url": fileURL(private)})
+}
+
+func TestFillCommitsATextField(t *testing.T) {
+	c := rig.Open(t, `<input id="q" onchange="seen.push('change ' + (value = Math.min(value, 5)))" onblur="seen.push('blur')" onfocus="seen.push('focus')"><button>Go</button><script>seen = []</script>`)
+	c.Call("chrome_fill", fields(M{"selector": "#q", "value": "4"}))
+	c.Fails("rejected", "chrome_fill", fields(M{"selector": "#q", "value": "99"})).Want("fields.0.value", "5")
+	c.Call("chrome_type", M{"text": "0"}).Want("value", "50")
+	c.Call("chrome_fill", fields(M{"selector": "#q", "value": "3"}))
+	c.Call("chrome_click", M{"name": "Go"})
+	c.Sees("seen", []string{"focus", "change 4", "change 5", "change 3", "blur"})
+}
+
+func TestDocumentsThatMayRunNoScripts(t *testing.T) {
+	const form = `<input aria-label=A><input type=checkbox aria-label=B><select aria-label=C><option>x<option>y</select><details><summary>S</summary>inside</details><div style='height:3000px'></div>`
+	site := rig.Serve(t, rig.Routes{"/frame": `<iframe sandbox srcdoc="` + form + `"></iframe>`, "/page": func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Security-Policy", "sandbox")
+		_, _ = io.WriteString(w, "<!doctype html>"+form)
+	}})
+	c := rig.NewLane(t)
+	for _, path := range []string{"/frame", "/page"} {
+		c.Visit(site.URL + path)
+		c.Call("chrome_fill", fields(M{"name": "A", "value": "one"}, M{"name": "B", "value": true}, M{"name": "C", "value": "y"})).Want("fields.#.value", []any{"one", true, "y"})
+		c.Call("chrome_type", M{"name": "A", "text": " two"}).Want("value", "one two")
+		c.Call("chrome_click", M{"selector": "summary"}).Want("effects", nil)
+		c.Call("chrome_wait", M{"text": "inside"})
+		c.Call("chrome_input", M{"action": "scroll", "selector": "summary", "dy": 200}).Want("scrollY", 200)
+		c.Call("chrome_console", M{"currentPage": true, "text": "Blocked script"}).Want("entries", []any{})
+	}
+}
+
+func TestTypedPasswordStaysOutOfTitlesAndDialogs(t *testing.T) {
+	const password = "Tr0ub4dor"
+	c := rig.Open(t, `<input type="password" id="p"><button onclick="document.title = p.value; alert(p.value)">Go</button>`)
+	c.Call("chrome_fill", fields(M{"selector": "#p", "value": password}))
+	c.Call("chrome_click", M{"name": "Go"}).Want("effects.dialog.message", "***")
+	c.Fails("dialog_open", "chrome_snapshot", nil).Lacks(password)
+	c.Call("chrome_dialog", M{"accept": true}).Lacks(password)
+	c.Call("chrome_snapshot", nil).Want("title", "***")
+	c.Visit(dataURL("<title>"+password+"</title>")).Want("title", "***")
 }

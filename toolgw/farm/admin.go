@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
@@ -41,7 +42,9 @@ func (h *Hub) controlFor(ctx context.Context, tenant, name string, data []byte) 
 	case toolgw.ControlStatus:
 		return answer(h.status(ctx, tenant), nil)
 	case toolgw.ControlSync:
-		h.sync(ctx)
+		if err := h.sync(ctx, gjson.GetBytes(data, "whole").Bool()); err != nil {
+			return toolgw.Failure(err)
+		}
 		return h.Local.Control(ctx, name, data)
 	case toolgw.ControlRelease:
 		args, _ := jsonx.Marshal(map[string]string{"action": "close", "lane": gjson.ParseBytes(data).Str})
@@ -133,14 +136,23 @@ func (h *Hub) status(ctx context.Context, tenant string) toolgw.Status {
 	return status
 }
 
-// sync waits a moment for each mirror to have all that its worker has stored.
-func (h *Hub) sync(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, lostAfter/2)
+// resumeLimit is how long JetStream may take to resume a mirror, after either end has restarted.
+const resumeLimit = 40 * time.Second
+
+// sync waits for the mirror of each worker that is up to have all that this has stored. See toolgw.SyncArgs.
+func (h *Hub) sync(ctx context.Context, whole bool) error {
+	ctx, cancel := context.WithTimeout(ctx, map[bool]time.Duration{false: lostAfter / 2, true: resumeLimit}[whole])
 	defer cancel()
-	h.eachWorker(func(_ int, p *peer) {
+	nodes := h.table.statuses()
+	behind := make([]error, len(nodes))
+	h.eachWorker(func(i int, p *peer) {
 		var status toolgw.Status
-		if p.control(ctx, toolgw.ControlSync, nil); p.control(ctx, toolgw.ControlStatus, nil).Decode(&status) == nil && len(status.Nodes) > 0 {
-			h.Local.Log.AwaitMirror(ctx, p.name, status.Nodes[0].Store.LastSeq)
+		if p.control(ctx, toolgw.ControlSync, nil); p.control(ctx, toolgw.ControlStatus, nil).Decode(&status) != nil || len(status.Nodes) == 0 {
+			return
 		}
-	}, h.table.statuses())
+		if !h.Local.Log.AwaitMirror(ctx, p.name, status.Nodes[0].Store.LastSeq) && whole {
+			behind[i] = fault.New(fault.Timeout, "the hub does not have the newest events of %s yet", p.name).Next("try again in a minute, or read them on that node")
+		}
+	}, nodes)
+	return cmp.Or(behind...)
 }

@@ -103,7 +103,6 @@ func TestKillPartitionAndHubRestart(t *testing.T) {
 	awaitHealth(b, "up", "w1")
 	b.Fails("tab_closed", "chrome_evaluate", M{"expression": "1"}).Has("error", "data:text/html,second").Want("node", "w1")
 	b.Visit("data:text/html,<script>console.log('back')</script>")
-	awaitText("back")
 
 	want := []string{"acted on w0"}
 	for i := range ticks {

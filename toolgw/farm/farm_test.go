@@ -154,9 +154,9 @@ func useFarm(t *testing.T, address string, trouble func()) {
 	moveFiles(t, c, client.Home, site.URL)
 	driveWithPlaywright(t, c, client, site.URL)
 
-	for _, reader := range []*rig.Program{hub.Program, client} {
+	for lane, reader := range map[string]*rig.Program{"ada/work": hub.Program, "work": client} {
 		rig.Eventually(t, "the worker's events can be read", func() bool {
-			return slices.Equal(history(reader, "--lane", "ada/work"), []string{"clicked 42", "from python"})
+			return slices.Equal(history(reader, "--lane", lane), []string{"clicked 42", "from python"})
 		})
 	}
 }

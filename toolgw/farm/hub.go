@@ -141,7 +141,9 @@ func (h *Hub) route(ctx context.Context, tenant string, route toolgw.Route, requ
 	case route.Closes && ofLane == "":
 		return toolgw.Failure(fault.New(fault.NotFound, "there is no lane %q", route.Lane).Next("browser_lane list names them"))
 	case route.ReadsLane && ofLane == "": // Asking after a closed lane must not open it again, perhaps elsewhere.
-		h.sync(ctx)
+		if err := h.sync(ctx, true); err != nil {
+			return toolgw.Failure(err)
+		}
 		request.Lane, request.Args = route.Lane, toolgw.WithoutLane(request.Args)
 		return h.mirrors.readLane(ctx, request)
 	case ofTab != "" && ofLane != "" && ofTab != ofLane && route.Selects:

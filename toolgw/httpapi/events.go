@@ -42,7 +42,8 @@ func (a *API) ServeEvents(conn *nats.Conn, version string) {
 }
 
 // options reads a request's filters, and waits until all that was recorded before it can be read.
-func (h *history) options(r *http.Request) (options events.Options, err error) {
+func (h *history) options(r *http.Request, noFollow bool) (options events.Options, err error) {
+	options.NoFollow = noFollow
 	const hint = "the parameters are kind, lane, target, node, cursor and follow"
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
@@ -69,7 +70,7 @@ func (h *history) options(r *http.Request) (options events.Options, err error) {
 	}
 	// On a reconnect the URL still has the first cursor.
 	if options.After, err = events.ParseCursor(cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("cursor"))); err == nil {
-		h.client.Control(r.Context(), toolgw.ControlSync, nil)
+		err = h.client.Sync(r.Context(), options.NoFollow)
 	}
 	return options, err
 }
@@ -97,7 +98,7 @@ func (w *patientWriter) Write(data []byte) (int, error) {
 }
 
 func (h *history) events(w http.ResponseWriter, r *http.Request) {
-	options, err := h.options(r)
+	options, err := h.options(r, false)
 	if err == nil && h.hub.Feeds() >= maxFeeds {
 		err = fault.New(fault.Busy, "the node has its limit of %d event streams", maxFeeds).Next("close one, or subscribe through NATS")
 	}
@@ -152,7 +153,7 @@ func appendNotice(text []byte, name string, data []byte) []byte {
 }
 
 func (h *history) export(w http.ResponseWriter, r *http.Request) {
-	options, err := h.options(r)
+	options, err := h.options(r, true)
 	out, format := &patientWriter{ResponseWriter: w}, r.PathValue("format")
 	if err == nil {
 		file := map[string]struct{ mimeType, extension string }{
