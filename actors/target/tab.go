@@ -157,6 +157,9 @@ func (t *Tab) Sync(ctx context.Context) {
 
 // Ready waits for a newly attached tab to answer. One that is frozen never does.
 func (t *Tab) Ready(ctx context.Context) error {
+	if t.Status().blocker(0) != nil {
+		_ = t.actor.Ask(func(*state) {}) // The event that ends it may have come, with the reply to a raw command.
+	}
 	select {
 	case <-t.awake:
 		return t.Barred()

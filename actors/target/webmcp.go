@@ -102,7 +102,12 @@ func (t *Tab) frameTools(ctx context.Context, d *document) (tools []announcedToo
 	}
 	var got evaluation
 	source := "(" + pageToolsSource + ")()\n//# sourceURL=" + helperURL
-	err = t.call(ctx, d.session.Session, 0, "Runtime.evaluate", runtime.NewEvaluateArgs(source).SetContextID(w.contextID).SetAwaitPromise(true).SetReturnByValue(true).SetSilent(true), &got)
+	bounded, cancel := context.WithTimeout(ctx, 3*frameLimit)
+	defer cancel()
+	err = t.call(bounded, d.session.Session, 0, "Runtime.evaluate", runtime.NewEvaluateArgs(source).SetContextID(w.contextID).SetAwaitPromise(true).SetReturnByValue(true).SetSilent(true), &got)
+	if bounded.Err() != nil && ctx.Err() == nil {
+		return nil, nil // Chrome now and then loses a frame that uses WebMCP in its first moments. It then has no tools, and never says so.
+	}
 	if err == nil && got.Exception == nil { // It throws in a frame that may have no tools.
 		err = jsonx.Unmarshal(got.Result.Value, &tools)
 	}

@@ -19,8 +19,9 @@ func TestWebMCP(t *testing.T) {
 			offer("hang", (_, {signal}) => new Promise(() => signal.onabort = () => document.title = "cancelled"))
 			offer("leave", () => new Promise(() => location = "/found"))
 			</script>`,
-		"/frame": `<script>document.modelContext.registerTool({name: "where", description: "Where", annotations: {readOnlyHint: true}, execute: () => location.origin})</script>`,
-		"/found": `Found`,
+		// The first script delays the second: Chrome may lose a tool that a frame offers as it commits.
+		"/frame": `<script src="/empty.js"></script><script>document.modelContext.registerTool({name: "where", description: "Where", annotations: {readOnlyHint: true}, execute: () => location.origin})</script>`,
+		"/found": `Found`, "/empty.js": "",
 	})
 	c := rig.Start(t, M{"groups": "webmcp=true"}).Lane(t, "a")
 	c.Visit(site.URL)
