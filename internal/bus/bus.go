@@ -89,7 +89,24 @@ func Start(config Config) (*Bus, error) {
 		s.Shutdown()
 		return nil, errors.New("NATS did not become ready")
 	}
-	return &Bus{server: s, config: config, log: log, closing: make(chan struct{})}, nil
+	b := &Bus{server: s, config: config, log: log, closing: make(chan struct{})}
+	if err := b.askFirst(); err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+// askFirst makes the first request of JetStream, alone. The server sets up the way
+// back for replies during that one, and loses the reply to any that overtakes it.
+func (b *Bus) askFirst() error {
+	conn, err := nats.Connect("", nats.InProcessServer(b.server), nats.Token(b.config.Token))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	_, err = conn.Request(server.JSApiAccountInfo, nil, startLimit)
+	return err
 }
 
 // URL is where other processes connect.
