@@ -49,7 +49,7 @@ func frontsOf(local, hub *server) []front {
 		{"HTTP", local, stopwatch(func(tool string, args object) string {
 			request := must(http.NewRequest(http.MethodPost, local.HTTP+"/v1/tools/"+tool, bytes.NewReader(must(json.Marshal(args))))) //nolint:noctx // The node bounds it.
 			request.Header.Set("Authorization", "Bearer "+local.Token)
-			response := must(http.DefaultClient.Do(request)) //nolint:bodyclose // It is closed.
+			response := must(http.DefaultClient.Do(request))
 			defer response.Body.Close()
 			return string(must(io.ReadAll(response.Body)))
 		})},

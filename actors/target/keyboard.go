@@ -87,7 +87,10 @@ func (t *Tab) TypeText(ctx context.Context, into Locator, text string) (value an
 			return err
 		}
 		var after fieldState
-		err := t.settle(ctx, a, func(ctx context.Context) error { _ = t.invoke(ctx, el.document, &after, "readBack", el, false); return nil })
+		err := t.settle(ctx, a, func(ctx context.Context) error {
+			_ = t.invoke(ctx, el.document, &after, "readBack", el, false)
+			return nil
+		})
 		// Enter and Tab may clear the field or leave it, and so may the page itself, as with one-time codes.
 		if value = after.shown(); err != nil || !after.Focused || after.Kind != "text" && after.Kind != "editor" || strings.ContainsAny(text, "\r\n\t") {
 			return err

@@ -122,7 +122,7 @@ func (e Endpoint) dial(ctx context.Context) (cdpconn.Transport, error) {
 			socket.RawQuery = announced.RawQuery
 		}
 	}
-	conn, response, err := websocket.Dial(ctx, socket.String(), &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial owns the body.
+	conn, response, err := websocket.Dial(ctx, socket.String(), &websocket.DialOptions{HTTPClient: client})
 	if err != nil {
 		if response != nil {
 			return nil, refusal(response)

@@ -47,7 +47,7 @@ type EventSource struct {
 // Subscribe opens /v1/events with a query, and returns once the node has said where the stream starts.
 func Subscribe(t testing.TB, address node.Address, query, lastID string) *EventSource {
 	t.Helper()
-	response := Get(t, address, "/v1/events?"+query, "Last-Event-ID", lastID) //nolint:bodyclose // Closed with the test.
+	response := Get(t, address, "/v1/events?"+query, "Last-Event-ID", lastID)
 	t.Cleanup(func() { _ = response.Body.Close() })
 	s := &EventSource{Close: response.Body.Close, lines: bufio.NewReader(response.Body), t: t}
 	if _, _, ok := s.block(); !ok || response.Header.Get("Content-Type") != "text/event-stream" {

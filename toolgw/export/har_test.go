@@ -16,7 +16,7 @@ func TestMain(m *testing.M) { testrig.Main(m) }
 
 func download(t *testing.T, path string) (int, []byte) {
 	t.Helper()
-	response := testrig.Get(t, testrig.Shared(t).Address, path) //nolint:bodyclose // Body closes it.
+	response := testrig.Get(t, testrig.Shared(t).Address, path)
 	return response.StatusCode, testrig.Body(t, response)
 }
 

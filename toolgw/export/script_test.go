@@ -117,7 +117,7 @@ func TestScriptAsksForMaskedValues(t *testing.T) {
 	c := n.Lane(t, "login")
 	c.Visit(testrig.Serve(t, testrig.Routes{"/": `<input type="password" id="pw">`}).URL + "/?token=hunter2hunter2")
 	c.Call("chrome_fill", testrig.Map{"fields": []testrig.Map{{"selector": "#pw", "value": "hunter3hunter3"}}})
-	script := string(testrig.Body(t, testrig.Get(t, n.Address, "/v1/export/script?lane=login"))) //nolint:bodyclose // Body closes it.
+	script := string(testrig.Body(t, testrig.Get(t, n.Address, "/v1/export/script?lane=login")))
 	if strings.Contains(script, "hunter") || !strings.Contains(script, "url=INPUT_1_URL") || !strings.Contains(script, `"value": INPUT_2_PW`) {
 		t.Error(script)
 	}
