@@ -286,7 +286,9 @@ func (l *Log) stored(e *entry, seq uint64) {
 	e.event.Seq = seq
 	l.mu.Lock()
 	e.subject.add(e, min(maxTail, l.retention.PerSubject))
-	l.health.LastSeq = seq
+	if l.health.LastSeq = seq; e.event.Kind == events.KindTarget && e.event.Type == events.TypeClosed {
+		l.dropTails(e.event.TargetID)
+	}
 	if l.health.count(&e.event); e.event.Kind == events.KindNode && e.event.Type == events.TypeGap && l.unreported.Load() == 0 && l.outage.Load() == nil {
 		l.health.Error = ""
 	}

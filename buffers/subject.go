@@ -61,7 +61,9 @@ func (l *Log) subjectOf(event events.Event) (*subject, error) {
 		if err := l.load(s); err != nil {
 			return nil, err
 		}
+		l.mu.Lock()
 		l.subjects[name] = s
+		l.mu.Unlock()
 	}
 	s.used = time.Now()
 	return s, nil
@@ -91,6 +93,15 @@ func (l *Log) endInterrupted(s *subject, open []events.Event) {
 		e := l.prepare(event)
 		e.subject = s
 		l.publish(e)
+	}
+}
+
+// dropTails frees those of a tab that has closed. The caller holds the lock.
+func (l *Log) dropTails(targetID string) {
+	for _, kind := range []events.Kind{events.KindConsole, events.KindNetwork, events.KindWebSocket} {
+		if s := l.subjects[events.Subject(l.node, targetID, kind)]; s != nil {
+			s.floor, s.tail, s.tailSizes, s.tailBytes = s.head, nil, nil, 0
+		}
 	}
 }
 
