@@ -92,7 +92,8 @@ func (o LaunchOptions) flags() []string {
 		"--no-first-run", "--no-default-browser-check", "--hide-crash-restore-bubble", "--disable-search-engine-choice-screen",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync",
 		"--disable-breakpad", "--disable-domain-reliability", "--metrics-recording-only", "--no-pings",
-		"--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,NetworkTimeServiceQuerying",
+		// The last would hold a page's timers after each input until the next frame, and an action waits for those.
+		"--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,NetworkTimeServiceQuerying,DeferRendererTasksAfterInput",
 		// Lanes work in windows that nobody looks at.
 		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
 		// Otherwise a page's burst of history changes makes Chrome ignore the next navigation.
