@@ -11,6 +11,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/jsonx"
 )
 
 // How long an action waits for each kind of work that it started. Each wait
@@ -74,6 +75,7 @@ type action struct {
 	expectedTabs  int
 	popups        []*Tab
 	downloadIDs   []string
+	dragged       jsonx.Raw // The data of a native drag that has begun.
 }
 
 // observe sees each of the tab's events as it is stored, masked.

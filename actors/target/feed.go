@@ -132,6 +132,7 @@ func init() {
 		"Page.domContentEventFired":          on((*state).domContentLoaded),
 		"Page.loadEventFired":                on((*state).loadFired),
 		"Page.frameStoppedLoading":           on((*state).stoppedLoading),
+		"Input.dragIntercepted":              on((*state).dragIntercepted),
 		"Page.windowOpen":                    on((*state).windowOpened),
 		"Page.javascriptDialogOpening":       on((*state).dialogOpening),
 		"Page.javascriptDialogClosed":        on((*state).dialogClosed),

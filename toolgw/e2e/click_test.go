@@ -186,3 +186,14 @@ func TestHoverScrollAndDrag(t *testing.T) {
 	c.Call("chrome_input", M{"action": "scroll", "selector": "#end"}).Want("scrolled", true)
 	c.Sees("end.getBoundingClientRect().bottom <= innerHeight", true)
 }
+
+func TestNativeDragToAGoalFarAway(t *testing.T) {
+	c := rig.Open(t, `<div id="card" draggable="true" ondragstart="event.dataTransfer.setData('text', 'card')" ondragend="seen.push('end')">Card</div><div style="height:2000px"></div>
+		<div id="bin" style="height:50px" ondragover="event.preventDefault()" ondrop="seen.push(event.dataTransfer.getData('text'))" onclick="seen.push('click')">Bin</div>`)
+	for range 8 {
+		c.Eval("seen = []")
+		c.Call("chrome_input", M{"action": "drag", "selector": "#card", "to": "#bin"})
+		c.Call("chrome_click", M{"selector": "#bin"})
+		c.Sees("seen", []string{"card", "end", "click"})
+	}
+}
