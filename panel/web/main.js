@@ -62,16 +62,22 @@ function content() {
   ];
 }
 
-const dialog = keep(h("dialog", { "aria-labelledby": "question", onclose: () => update({ question: undefined }) }));
+const dialog = keep(h("dialog", { "aria-labelledby": "question", oncancel: () => dismiss() }));
+
+/** The dialog's close event would come too late: another question may have been asked by then. */
+function dismiss() {
+  dialog.close();
+  update({ question: undefined });
+}
 
 function showQuestion() {
   const { question } = state;
   if (!question) return;
   const proceed = () => {
-    dialog.close();
+    dismiss();
     question.proceed();
   };
-  const cancel = button(t("Cancel"), () => dialog.close(), { id: "cancel" });
+  const cancel = button(t("Cancel"), dismiss, { id: "cancel" });
   show(
     dialog,
     h("p", { id: "question" }, question.text),

@@ -29,25 +29,38 @@ func TestFarm(t *testing.T) { useFarm(t, listenAddress(t), func() {}) }
 func TestFarmOnAClusterThatLosesAServer(t *testing.T) {
 	var routes []*url.URL
 	var leaves []string
-	for range 3 {
-		routes = append(routes, &url.URL{Scheme: "nats-route", Host: listenAddress(t)})
-		leaves = append(leaves, "nats-leaf://farm:secret@"+listenAddress(t))
-	}
 	var servers []*server.Server
 	for i := range 3 {
-		options := &server.Options{ServerName: fmt.Sprint("nats", i), Host: "127.0.0.1", Port: -1, NoSigs: true, Routes: routes, MaxPayload: 8 << 20,
-			Cluster: server.ClusterOpts{Name: "operator", Host: "127.0.0.1"}, LeafNode: server.LeafNodeOpts{Host: "127.0.0.1", Username: "farm", Password: "secret"}}
-		_, _ = fmt.Sscanf(routes[i].Port()+" "+leaves[i][strings.LastIndex(leaves[i], ":")+1:], "%d %d", &options.Cluster.Port, &options.LeafNode.Port)
+		options := &server.Options{ServerName: fmt.Sprint("nats", i), Host: "127.0.0.1", Port: -1, NoSigs: true, Routes: slices.Clone(routes), MaxPayload: 8 << 20,
+			Cluster:  server.ClusterOpts{Name: "operator", Host: "127.0.0.1", Port: -1, PoolSize: -1},
+			LeafNode: server.LeafNodeOpts{Host: "127.0.0.1", Port: -1, Username: "farm", Password: "secret"}}
 		s, err := server.NewServer(options)
 		rig.Check(t, err)
 		s.Start()
 		t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
-		servers = append(servers, s)
+		if !s.ReadyForConnections(rig.Patience) {
+			t.Fatal("a server did not start")
+		}
+		routes = append(routes, &url.URL{Scheme: "nats-route", Host: s.ClusterAddr().String()})
+		leaves, servers = append(leaves, fmt.Sprint("nats-leaf://farm:secret@127.0.0.1:", options.LeafNode.Port)), append(servers, s)
 	}
+	rig.Eventually(t, "the cluster has formed", func() bool {
+		return !slices.ContainsFunc(servers, func(s *server.Server) bool { return s.NumRoutes() != 2 })
+	})
 	useFarm(t, strings.Join(leaves, ","), func() {
 		busiest := slices.MaxFunc(servers, func(a, b *server.Server) int { return a.NumLeafNodes() - b.NumLeafNodes() })
 		t.Logf("killing a server that has %d of the links", busiest.NumLeafNodes())
+		links := func() (count int) {
+			for _, s := range servers {
+				if s.Running() {
+					count += s.NumLeafNodes()
+				}
+			}
+			return count
+		}
+		before := links()
 		busiest.Shutdown()
+		rig.Eventually(t, "the links have moved", func() bool { return links() == before })
 	})
 }
 
@@ -96,11 +109,15 @@ func useFarm(t *testing.T, address string, trouble func()) {
 
 	trouble()
 	for i := range nodes {
+		// A call that meets a link as it moves is lost, and it is for the caller to ask again.
+		rig.Eventually(t, "the lane answers", func() bool {
+			return c.Try("chrome_evaluate", M{"lane": fmt.Sprint("lane ", i), "expression": "0"}).Text("code") != "node_lost"
+		})
 		c.Call("chrome_evaluate", M{"lane": fmt.Sprint("lane ", i), "expression": "mine"}).Want("value", i)
 		c.Call("browser_lane", M{"action": "close", "lane": fmt.Sprint("lane ", i)}).Want("lane", fmt.Sprint("lane ", i))
 	}
 
-	c.Call("chrome_timeline", M{"lane": "lane 7"}).Want(`events.#(tool=="chrome_evaluate")#|#`, 2)
+	c.Call("chrome_timeline", M{"lane": "lane 7"}).Want(`events.#(tool=="chrome_evaluate").outcome`, "ok")
 	c.Fails("not_found", "browser_lane", M{"action": "open", "labels": []string{"mars"}})
 	c.Call("browser_lane", M{"action": "open", "labels": []string{"gpu"}}).Want("node", "w3")
 	tab := c.Visit(site.URL).Want("title", "Farm").Want("node", "w3").Text("targetId")
