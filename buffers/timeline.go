@@ -89,13 +89,19 @@ func (l *Log) Timeline(ctx context.Context, q TimelineQuery) (Timeline, error) {
 // findTabs adds the lane's tabs that no call of the page names, since they may still speak.
 // A tab that the lane opens is attached before it is the lane's, so only a lane event names both.
 func (r *timelineReading) findTabs(ctx context.Context) error {
-	return r.each(ctx, events.Filter{Kinds: []events.Kind{events.KindTarget, events.KindLane}}, 0, func(event *events.Event) {
-		if event.Type == events.TypeClosed && event.Seq <= r.after {
-			delete(r.tabs, event.TargetID)
-		} else {
-			r.tabs[event.TargetID] = true
+	for _, kind := range []events.Kind{events.KindLane, events.KindTarget} { // A filter of two kinds would read the whole store.
+		err := r.each(ctx, events.Filter{Kinds: []events.Kind{kind}}, 0, func(event *events.Event) {
+			if event.Type == events.TypeClosed && event.Seq <= r.after {
+				delete(r.tabs, event.TargetID)
+			} else {
+				r.tabs[event.TargetID] = true
+			}
+		})
+		if err != nil {
+			return err
 		}
-	})
+	}
+	return nil
 }
 
 // each visits the lane's events in (after, NextCursor].

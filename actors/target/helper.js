@@ -21,8 +21,12 @@
   ];
   const MOTION = /(^|;)\s*(transform|translate|left|top|right|bottom|inset|margin[\w-]*)\s*:/;
 
-  let lastScroll = scrollX || scrollY ? performance.now() : -Infinity;
-  addEventListener("scroll", () => (lastScroll = performance.now()), { capture: true, passive: true });
+  /** When the page, and each box that scrolls, last moved. @type {WeakMap<EventTarget, number>} */
+  const scrolledAt = new WeakMap();
+  /** @param {EventTarget | null} target */
+  const noteScroll = (target) => scrolledAt.set(target instanceof Element ? target : document, performance.now());
+  if (scrollX || scrollY) noteScroll(document);
+  addEventListener("scroll", (event) => noteScroll(event.target), { capture: true, passive: true });
 
   /** @param {string} problem @param {string} [detail] @returns {Problem} */
   const fail = (problem, detail) => ({ problem, detail });
@@ -126,7 +130,8 @@
   /** Looks for movement only where there is a sign of it: the look costs two frames. @param {Element} el @returns {Promise<boolean>} */
   async function moving(el) {
     const restless = (/** @type {Element} */ at) => MOTION.test(at.getAttribute("style") ?? "") || at.getAnimations().some((a) => a.playState === "running");
-    if (performance.now() - lastScroll > 100 && !lineage(el).some(restless)) return false;
+    const scrolling = (/** @type {EventTarget} */ at) => performance.now() - (scrolledAt.get(at) ?? -Infinity) <= 100;
+    if (![document, ...lineage(el).slice(1)].some(scrolling) && !lineage(el).some(restless)) return false;
     const place = () => JSON.stringify(el.getBoundingClientRect());
     const before = place();
     await frame();
@@ -214,10 +219,31 @@
   /** @param {any} el */
   const isSecret = (el) => el.type === "password" || /\b(cc-(number|csc|exp)|\w+-password|one-time-code)/.test(el.getAttribute("autocomplete") ?? "");
 
+  /** An editor's lines as a person counts them: innerText adds one after each paragraph and each empty line. @param {Element} el @returns {string[]} */
+  function linesOf(el) {
+    const isBlock = (/** @type {Node} */ node) => node instanceof Element && /^(block|list-item|flow-root)/.test(getComputedStyle(node).display);
+    const textOf = (/** @type {any} */ node) => (node.localName === "br" ? "\n" : node instanceof Text ? node.data.replace(/\s*\n\s*/g, " ") : (node.innerText ?? ""));
+    const line = (/** @type {string} */ text) => text.replace(/\n$/, "");
+    if (![...el.children].some(isBlock)) return [line(textOf(el))];
+    const lines = [];
+    let inline = "";
+    for (const node of [...el.childNodes, null]) {
+      if (node instanceof Element && getComputedStyle(node).display === "none") continue;
+      if (node && !isBlock(node)) {
+        inline += textOf(node);
+        continue;
+      }
+      if (/[^ ]/.test(inline)) lines.push(line(inline));
+      if (node instanceof Element) lines.push(...linesOf(node));
+      inline = "";
+    }
+    return lines;
+  }
+
   /** @param {any} el @returns {{kind: string, secret: boolean, value: unknown, focused: boolean}} */
   function read(el) {
     const kind = kindOf(el);
-    let value = kind === "editor" ? el.innerText.replace(/\n$/, "") : el.value;
+    let value = kind === "editor" ? linesOf(el).join("\n") : el.value;
     if (kind === "toggle") value = el.localName === "input" ? el.checked : el.ariaChecked === "true";
     if (kind === "file") value = [...el.files].map(({ name, size }) => ({ name, size }));
     if (kind === "select") value = el.multiple ? [...el.selectedOptions].map((o) => o.label) : (el.selectedOptions[0]?.label ?? "");

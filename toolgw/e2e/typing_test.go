@@ -117,11 +117,23 @@ func TestFillReactAndRichTextEditor(t *testing.T) {
 		}
 		flushSync(() => createRoot(root).render(<Form/>)); window.quill = new Quill("#rich");`)}).URL)
 	c.Call("chrome_fill", fields(M{"name": "name", "value": "Ada"}, M{"name": "day", "value": "2030-01-02"}, M{"name": "plan", "value": "team"}, M{"name": "terms", "value": true},
-		M{"selector": "#rich", "value": "Dear Ada,\nhello"}))
+		M{"selector": "#rich", "value": "Dear Ada,\nhello"})).Want("fields.4.value", "Dear Ada,\nhello")
 	c.Sees("submitted", M{"name": "Ada", "day": "2030-01-02", "plan": "Team", "terms": true})
 	c.Call("chrome_type", M{"selector": ".ql-editor", "text": " again"})
 	c.Sees("quill.getText()", "Dear Ada,\nhello again\n")
 	c.Fails("rejected", "chrome_fill", fields(M{"name": "stubborn", "value": "other"})).Want("fields.0.value", "fixed")
+}
+
+func TestFillReadsAnEditorsLinesBack(t *testing.T) {
+	c := rig.Open(t, `<div id="plain" contenteditable></div><div id="text" contenteditable="plaintext-only"></div>
+		<div id="paragraphs" contenteditable>
+			<p>Old</p>
+		</div>`)
+	for _, selector := range []string{"#plain", "#text", "#paragraphs"} {
+		for _, text := range []string{"one\ntwo", "one\n\ntwo\n\n\nthree", "\none", ""} {
+			c.Call("chrome_fill", fields(M{"selector": selector, "value": text})).Want("fields.0.value", text)
+		}
+	}
 }
 
 func TestSecretIsTypedOnlyOnItsHostsAndNeverShown(t *testing.T) {
