@@ -51,6 +51,7 @@ type Log struct {
 	js        jetstream.JetStream
 	stream    jetstream.Stream
 	retention Retention
+	origin    Origin
 
 	queue      backlog
 	unacked    chan *entry
@@ -118,7 +119,8 @@ func OpenLog(ctx context.Context, conn *nats.Conn, node string, retention Retent
 	}
 	l := &Log{
 		node: node, js: js, stream: stream, retention: retention,
-		queue: backlog{ready: make(chan struct{}, 1)}, unacked: make(chan *entry, maxUnacked), stop: make(chan struct{}),
+		origin: Origin{stream.CachedInfo().Config.Metadata[events.MetaEpoch], stream.CachedInfo().State.LastSeq, time.Now().UnixMicro()},
+		queue:  backlog{ready: make(chan struct{}, 1)}, unacked: make(chan *entry, maxUnacked), stop: make(chan struct{}),
 		subjects: map[string]*subject{}, ordinals: map[cursor]uint64{},
 		health: Health{LastSeq: stream.CachedInfo().State.LastSeq, Stored: map[events.Kind]uint64{}},
 	}

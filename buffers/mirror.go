@@ -12,20 +12,33 @@ import (
 
 func mirrorName(node string) string { return events.Stream + "_" + node }
 
-// Epoch names this store. Cursors mean something only within one.
-func (l *Log) Epoch() string { return l.stream.CachedInfo().Config.Metadata[events.MetaEpoch] }
+// Origin is a store as its node found it on starting.
+type Origin struct {
+	Epoch    string `json:"epoch"` // Names the store. Cursors mean something only within one.
+	LastSeq  uint64 `json:"lastSeq"`
+	OpenedAt int64  `json:"openedAt"` // In Unix microseconds, on that node's clock.
+}
 
-// Mirror keeps a copy of a linked node's events, with the same sequences, under
-// this log's retention. The copy of an earlier store of that node is replaced:
-// it would silently take nothing from the new one.
-func (l *Log) Mirror(ctx context.Context, node, epoch string) error {
-	if old, err := l.js.Stream(ctx, mirrorName(node)); err == nil && old.CachedInfo().Config.Metadata[events.MetaEpoch] != epoch {
+// Origin is what a mirror of this log must agree with.
+func (l *Log) Origin() Origin { return l.origin }
+
+// continues reports whether the store goes on where a mirror ends. After a power cut
+// it may not: the mirror then holds older events under sequences that are given out again.
+func (o Origin) continues(ctx context.Context, mirror jetstream.Stream) bool {
+	next, err := mirror.GetMsg(ctx, o.LastSeq+1, jetstream.WithGetMsgSubject("cdp.events.*.*.*"))
+	return mirror.CachedInfo().Config.Metadata[events.MetaEpoch] == o.Epoch && (err != nil || next.Time.UnixMicro() >= o.OpenedAt)
+}
+
+// Mirror keeps a copy of a linked node's events, with the same sequences, under this log's
+// retention. A copy that the store does not continue is replaced: it would silently pass over new events.
+func (l *Log) Mirror(ctx context.Context, node string, origin Origin) error {
+	if old, err := l.js.Stream(ctx, mirrorName(node)); err == nil && !origin.continues(ctx, old) {
 		if err := l.js.DeleteStream(ctx, mirrorName(node)); err != nil {
 			return err
 		}
 	}
 	_, err := l.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
-		Name: mirrorName(node), AllowDirect: true, Metadata: map[string]string{events.MetaNode: node, events.MetaEpoch: epoch},
+		Name: mirrorName(node), AllowDirect: true, Metadata: map[string]string{events.MetaNode: node, events.MetaEpoch: origin.Epoch},
 		Mirror:   &jetstream.StreamSource{Name: events.Stream, External: &jetstream.ExternalStream{APIPrefix: "$JS." + node + ".API", DeliverPrefix: "cdp.mirror." + node}},
 		MaxBytes: l.retention.Bytes, MaxAge: l.retention.Age, MaxMsgsPerSubject: int64(l.retention.PerSubject),
 	})

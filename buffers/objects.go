@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -33,8 +34,31 @@ func (l *Log) PutObject(ctx context.Context, data []byte) (Object, error) {
 	return object, err
 }
 
-// Take fetches the object and frees it.
+// Take fetches the object and frees it. If the connection closes meanwhile, the error is nats.ErrConnectionClosed.
 func (o Object) Take(ctx context.Context, js jetstream.JetStream) ([]byte, error) {
+	// Between two chunks nats.go heeds only a deadline: neither a cancellation, nor the loss of the server.
+	closed := js.Conn().StatusChanged(nats.CLOSED)
+	defer js.Conn().RemoveStatusListener(closed)
+	ctx, cancel := context.WithTimeout(ctx, objectLifetime)
+	defer cancel()
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = o.take(ctx, js)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-closed:
+		return nil, nats.ErrConnectionClosed
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (o Object) take(ctx context.Context, js jetstream.JetStream) ([]byte, error) {
 	store, err := js.ObjectStore(ctx, o.Bucket)
 	if err != nil {
 		return nil, err

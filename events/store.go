@@ -46,5 +46,6 @@ func (s Store) removedAfter(ctx context.Context, js jetstream.JetStream, seq uin
 		return s.LastSeq - seq, err
 	}
 	others, _ := strconv.ParseUint(next[0].Header.Get("Nats-Num-Pending"), 10, 64)
-	return s.LastSeq - min(s.LastSeq, seq+1+others), nil
+	// Events stored since s was taken are among the others, and would hide as many removed ones.
+	return max(next[0].Sequence-seq-1, s.LastSeq-min(s.LastSeq, seq+1+others)), nil
 }

@@ -64,11 +64,11 @@ func (c *Client) request(ctx context.Context, limit time.Duration, message *nats
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	reply, err := c.Conn.RequestMsgWithContext(ctx, message)
-	if errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrNoResponders) {
-		return Failure(errNodeLost)
-	}
 	if err == nil && reply.Header.Get(headerObject) != "" {
 		reply.Data, err = c.fetch(ctx, reply.Data)
+	}
+	if errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrNoResponders) {
+		return Failure(errNodeLost)
 	}
 	if err != nil {
 		return Failure(err)

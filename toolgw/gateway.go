@@ -3,6 +3,7 @@ package toolgw
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -23,8 +24,12 @@ import (
 	"github.com/cdp-node/cdp-node/internal/settings"
 )
 
-// earlyCancel is how long a cancellation waits for the call that it overtook.
-const earlyCancel = 10 * time.Second
+const (
+	// earlyCancel is how long a cancellation waits for the call that it overtook.
+	earlyCancel = 10 * time.Second
+	// maxUnadmitted has room for a lane's whole queue of the largest calls. NATS drops what is over, unanswered.
+	maxUnadmitted = 256 * MaxArguments
+)
 
 // Config describes a gateway.
 type Config struct {
@@ -85,7 +90,7 @@ func Serve(config Config) (*Gateway, error) {
 	}
 	g.cancels, err = config.Conn.Subscribe(cancelPrefix+"*", func(message *nats.Msg) { g.cancel(strings.TrimPrefix(message.Subject, cancelPrefix)) })
 	return g, cmp.Or(err,
-		g.service.AddEndpoint("tools", micro.HandlerFunc(g.admit), micro.WithEndpointSubject(toolsPrefix+">")),
+		g.service.AddEndpoint("tools", micro.HandlerFunc(g.admit), micro.WithEndpointSubject(toolsPrefix+">"), micro.WithEndpointPendingLimits(nats.DefaultSubPendingMsgsLimit, maxUnadmitted)),
 		g.service.AddEndpoint("control", micro.HandlerFunc(g.control), micro.WithEndpointSubject(controlPrefix+"*")),
 		config.Conn.Flush())
 }
@@ -139,11 +144,24 @@ func (g *Gateway) respond(request micro.Request, result Result) {
 			header.Set(headerObject, "true")
 			body, _ = jsonx.Marshal(object)
 		} else {
-			header, body = Failure(fault.New(fault.TooLarge, "the result of %d bytes could not be handed over: %v", len(body), err).Next("ask for less")).Encode()
+			header, body = Failure(fault.New(fault.OutcomeUnknown, "the call ran, but its result of %d bytes could not be handed over: %v", len(body), err).
+				Next("see what it did with chrome_timeline; to read again, ask for less")).Encode()
 		}
 	}
 	if err := g.Conn.PublishMsg(&nats.Msg{Subject: request.Reply(), Header: header, Data: body}); err != nil {
 		slog.Warn("a reply was not sent", "subject", request.Subject(), "error", err)
+	}
+}
+
+// sendOutput waits until the caller has taken a piece, and reports false if the caller has gone.
+// NATS says so only to a new request, so an empty piece follows each second.
+func (g *Gateway) sendOutput(ctx context.Context, inbox, stream string, text []byte) bool {
+	for ; ; text = nil {
+		round, cancel := context.WithTimeout(ctx, time.Second)
+		_, err := g.Conn.RequestMsgWithContext(round, &nats.Msg{Subject: inbox, Header: nats.Header{headerStream: {stream}}, Data: text})
+		if cancel(); !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
+			return !errors.Is(err, nats.ErrNoResponders)
+		}
 	}
 }
 

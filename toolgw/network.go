@@ -112,11 +112,14 @@ func readNetwork(ctx context.Context, c *Call, args *networkArgs) (any, error) {
 }
 
 type requestResult struct {
-	Request  requestEntry         `json:"request"`
-	PostData string               `json:"postData,omitempty"`
-	Frames   []target.SocketFrame `json:"frames,omitempty"`
-	Body     *string              `json:"body,omitempty"`
-	BodySize int                  `json:"bodySize,omitempty"`
+	Request  requestEntry `json:"request"`
+	PostData *string      `json:"postData,omitempty"`
+	// PostDataPath and PostDataError are to PostData as BodyPath and BodyError are to Body.
+	PostDataPath  string               `json:"postDataPath,omitempty"`
+	PostDataError string               `json:"postDataError,omitempty"`
+	Frames        []target.SocketFrame `json:"frames,omitempty"`
+	Body          *string              `json:"body,omitempty"`
+	BodySize      int                  `json:"bodySize,omitempty"`
 	// BodyPath is a file with the whole body, unmasked, if Body is cut or absent.
 	BodyPath  string `json:"bodyPath,omitempty"`
 	BodyError string `json:"bodyError,omitempty"`
@@ -143,35 +146,32 @@ func readRequest(ctx context.Context, c *Call, id string) (*requestResult, error
 		ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 		defer cancel()
 		if request.HasPostData {
-			sent, _ := c.tab.RequestBody(ctx, id)
-			result.PostData = c.maskBody(sent, maxInlineBody/2)
+			sent, err := c.tab.RequestBody(ctx, id)
+			result.PostData, result.PostDataPath, result.PostDataError = c.presentBody(sent, err, maxInlineBody/2)
 		}
-		c.addBody(ctx, result)
+		if request.Status == 0 {
+			result.BodyError = "there is none: no response has come"
+			break
+		}
+		body, err := c.tab.ResponseBody(ctx, id)
+		result.BodySize = len(body)
+		result.Body, result.BodyPath, result.BodyError = c.presentBody(body, err, maxInlineBody)
 	}
 	return result, nil
 }
 
-func (c *Call) addBody(ctx context.Context, result *requestResult) {
-	request := &result.Request
-	if request.Status == 0 {
-		result.BodyError = "there is none: no response has come"
-		return
+// presentBody gives a body as masked text up to limit, and as a file if that is not all of it.
+func (c *Call) presentBody(body []byte, err error, limit int) (text *string, path, failure string) {
+	if err == nil && utf8.Valid(body) {
+		text = new(c.maskBody(string(body), limit))
 	}
-	body, err := c.tab.ResponseBody(ctx, request.RequestID)
+	if err == nil && (text == nil || len(body) > limit) {
+		path, err = files.Write(c.settings, "body-*", body)
+	}
 	if err != nil {
-		result.BodyError = err.Error()
-		return
+		failure = err.Error()
 	}
-	result.BodySize = len(body)
-	isText := utf8.Valid(body)
-	if isText {
-		result.Body = new(c.maskBody(string(body), maxInlineBody))
-	}
-	if !isText || len(body) > maxInlineBody {
-		if result.BodyPath, err = files.Write(c.settings, "body-*", body); err != nil {
-			result.BodyError = err.Error()
-		}
-	}
+	return text, path, failure
 }
 
 func (c *Call) maskBody(body string, limit int) string {

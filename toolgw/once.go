@@ -60,7 +60,11 @@ func (t *onceTable) guard(ctx context.Context, request Request, begin func(conte
 	// Calls are admitted one at a time, so no second one with this key can slip in here.
 	lookup, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if used, _ := t.state.Get(lookup, keyTable, key, new(bool)); used {
+	if used, err := t.state.Get(lookup, keyTable, key, new(bool)); err != nil {
+		return func() Result {
+			return Failure(fault.New(fault.Busy, "the store cannot say whether this Idempotency-Key was used: %v", err).Next("call again with the same key; nothing was done now"))
+		}
+	} else if used {
 		return func() Result {
 			return Failure(fault.New(fault.OutcomeUnknown, "a call with this Idempotency-Key was started before, and its result is no longer held").
 				Next("look at the page, or chrome_timeline, to see what it did; it was not run again"))

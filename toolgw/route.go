@@ -3,11 +3,9 @@ package toolgw
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
 	"github.com/tidwall/gjson"
 
@@ -139,7 +137,7 @@ func (g *Gateway) beginInFarm(ctx context.Context, request Request) func() Resul
 		request.outputInbox, request.Output = "", func(stream string, text []byte) {
 			ctx, stop := context.WithTimeout(ctx, maxWork)
 			defer stop()
-			if _, err := g.Conn.RequestMsgWithContext(ctx, &nats.Msg{Subject: inbox, Header: nats.Header{headerStream: {stream}}, Data: text}); errors.Is(err, nats.ErrNoResponders) {
+			if !g.sendOutput(ctx, inbox, stream, text) {
 				cancel(context.Canceled)
 			}
 		}

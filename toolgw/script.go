@@ -3,7 +3,6 @@ package toolgw
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"maps"
 	"os"
@@ -11,8 +10,6 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"github.com/nats-io/nats.go"
 
 	"github.com/cdp-node/cdp-node/actors/lane/daemon"
 	"github.com/cdp-node/cdp-node/events"
@@ -186,11 +183,8 @@ type streamer struct {
 func (s *streamer) Write(text []byte) (int, error) {
 	if s.call.Output != nil {
 		s.call.Output(s.stream, text)
-	} else if inbox := s.call.outputInbox; strings.HasPrefix(inbox, "_INBOX") {
-		_, err := s.call.gateway.Conn.RequestMsgWithContext(s.ctx, &nats.Msg{Subject: inbox, Header: nats.Header{headerStream: {s.stream}}, Data: text})
-		if errors.Is(err, nats.ErrNoResponders) {
-			s.stop(context.Canceled) // As a broken pipe would.
-		}
+	} else if inbox := s.call.outputInbox; strings.HasPrefix(inbox, "_INBOX") && !s.call.gateway.sendOutput(s.ctx, inbox, s.stream, text) {
+		s.stop(context.Canceled) // As a broken pipe would.
 	}
 	return len(text), nil
 }

@@ -114,6 +114,7 @@ func init() {
 		"Network.requestWillBeSent":                  bulk(on((*state).requestWillBeSent)),
 		"Network.requestServedFromCache":             on((*state).servedFromCache),
 		"Network.responseReceived":                   on((*state).responseReceived),
+		"Network.responseReceivedExtraInfo":          {run: (*state).wireResponse},
 		"Network.loadingFinished":                    on((*state).loadingEnded),
 		"Network.loadingFailed":                      on((*state).loadingEnded),
 		"Network.webSocketCreated":                   bulk(on((*state).socketCreated)),

@@ -2,7 +2,6 @@ package target
 
 import (
 	"cmp"
-	"context"
 	"encoding/base64"
 	"maps"
 	"math"
@@ -10,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mafredri/cdp/protocol/network"
+	"github.com/tidwall/gjson"
 
 	"github.com/cdp-node/cdp-node/events"
-	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/jsonx"
 )
 
 const (
@@ -22,6 +21,8 @@ const (
 	// The bounds of a tab's in-memory tail of WebSocket payloads.
 	maxSocketFrames = 500
 	maxSocketText   = 4 << 10
+	// maxWire bounds the responses that are kept as they came over the wire.
+	maxWire = 64
 )
 
 type networkState struct {
@@ -30,6 +31,7 @@ type networkState struct {
 	early    map[string]mark     // Of requests that were held before they were announced.
 	changed  time.Time
 	frames   []SocketFrame
+	wire     []jsonx.Raw // The latest responses. They come in no order with a request's other events.
 }
 
 type request struct {
@@ -194,7 +196,29 @@ func (s *state) loadingEnded(_ *session, event *networkEvent) {
 	case event.ErrorText != "":
 		r.ErrorText = event.ErrorText
 	}
+	if event.CORS.Error != "" && r.Status == 0 {
+		s.revealResponse(r)
+	}
 	s.closeRequest(r)
+}
+
+func (s *state) wireResponse(_ *session, params jsonx.Raw) {
+	s.network.wire = append(s.network.wire[max(0, len(s.network.wire)-maxWire+1):], params)
+}
+
+// revealResponse records the answer that CORS kept from the page. Its status is often the real fault.
+func (s *state) revealResponse(r *request) {
+	for _, params := range slices.Backward(s.network.wire) {
+		var got struct {
+			Status  int               `json:"statusCode"`
+			Headers map[string]string `json:"headers"`
+		}
+		if gjson.GetBytes(params, "requestId").Str == r.RequestID && jsonx.Unmarshal(params, &got) == nil {
+			r.Status, r.ResponseHeaders = got.Status, r.mask(got.Headers)
+			s.publishRequest(r, events.TypeResponse)
+			return
+		}
+	}
 }
 
 func (s *state) closeRequest(r *request) {
@@ -277,35 +301,6 @@ func (t *Tab) SocketFrames(requestID string) (frames []SocketFrame) {
 		frames = slices.DeleteFunc(slices.Clone(s.network.frames), func(frame SocketFrame) bool { return frame.RequestID != requestID })
 	})
 	return frames
-}
-
-// ResponseBody fetches a body from Chrome, which holds it only for a while.
-func (t *Tab) ResponseBody(ctx context.Context, requestID string) ([]byte, error) {
-	var reply network.GetResponseBodyReply
-	if err := t.askAnySession(ctx, "Network.getResponseBody", requestID, &reply); err != nil {
-		return nil, err
-	}
-	if reply.Base64Encoded {
-		return base64.StdEncoding.DecodeString(reply.Body)
-	}
-	return []byte(reply.Body), nil
-}
-
-// RequestBody is ResponseBody for what was sent.
-func (t *Tab) RequestBody(ctx context.Context, requestID string) (string, error) {
-	var reply network.GetRequestPostDataReply
-	err := t.askAnySession(ctx, "Network.getRequestPostData", requestID, &reply)
-	return reply.PostData, err
-}
-
-func (t *Tab) askAnySession(ctx context.Context, method, requestID string, reply any) error {
-	for _, to := range t.sessions() {
-		err := t.call(ctx, to.Session, whilePaused, method, network.NewGetResponseBodyArgs(network.RequestID(requestID)), reply)
-		if !fault.Is(err, fault.Protocol) {
-			return err
-		}
-	}
-	return fault.New(fault.NotFound, "Chrome does not hold it: the page moved on or never read it, or it is over the limit of 256 MiB").Next("repeat the request, and ask before the page moves on")
 }
 
 // sessions lists the tab's sessions, its own first.

@@ -1,8 +1,15 @@
 package main
 
 import (
+	"context"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	rig "github.com/cdp-node/cdp-node/internal/testrig"
 )
@@ -31,4 +38,39 @@ func TestOfficialTypeScriptClient(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestMCPServerOutlivesItsNodeAndEndsOnASignal(t *testing.T) {
+	p := rig.NewProgram(t)
+	cmd, changed := p.Command("mcp"), make(chan struct{}, 8)
+	client := sdk.NewClient(&sdk.Implementation{Name: "test"}, &sdk.ClientOptions{
+		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { changed <- struct{}{} },
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
+	defer cancel()
+	session, err := client.Connect(ctx, &sdk.CommandTransport{Command: cmd}, nil)
+	rig.Check(t, err)
+	defer session.Close()
+	if version := session.InitializeResult().ProtocolVersion; version != "2025-11-25" {
+		t.Errorf("the client got the revision %s", version)
+	}
+	_, err = session.ListTools(ctx, nil)
+	rig.Check(t, err)
+
+	p.Run("stop")
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_, _ = session.CallTool(ctx, &sdk.CallToolParams{Name: "browser_run", Arguments: rig.Map{"code": "open('began', 'w'); wait(500)", "timeoutMs": 600_000}})
+	}()
+	rig.Eventually(t, "the script runs, and the client knows that the tools may have changed", func() bool {
+		_, err := os.Stat(filepath.Join(p.WorkDir, "began"))
+		return err == nil && len(changed) > 0
+	})
+	rig.Check(t, cmd.Process.Signal(syscall.SIGTERM))
+	c := p.Lane("observer")
+	rig.Eventually(t, "the connection's lane has closed", func() bool {
+		return !strings.Contains(c.Call("browser_lane", rig.Map{"action": "list"}).Raw, "mcp-")
+	})
+	<-ended
 }

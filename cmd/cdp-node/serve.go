@@ -65,7 +65,11 @@ func (mcpCommand) Run(in *invocation) error {
 		return err
 	}
 	workDir, _ := os.Getwd()
-	err = mcp.New(mcp.Config{Version: node.Version, Instructions: toolgw.Prompt(store.Get()), WorkDir: workDir, Client: in.remote.Client}).ServeStdio(in.ctx)
+	running := func() (*toolgw.Client, error) {
+		client, _, err := node.Dial(in.remote.Given.Home())
+		return client, err
+	}
+	err = mcp.New(mcp.Config{Version: node.Version, Instructions: toolgw.Prompt(store.Get()), WorkDir: workDir, Client: in.remote.Client, Running: running}).ServeStdio(in.ctx)
 	if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
 		return nil
 	}

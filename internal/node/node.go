@@ -185,7 +185,8 @@ func (n *Node) listen(s *settings.Settings) error {
 	api := httpapi.New(n.Client, n.Address.Token)
 	api.ServeEvents(feedsConn, Version)
 	panel.Serve(api, n.Client, feedsConn)
-	tools := mcp.New(mcp.Config{Version: Version, Instructions: toolgw.Prompt(s), Client: func(context.Context) (*toolgw.Client, error) { return n.Client, nil }})
+	own := func() (*toolgw.Client, error) { return n.Client, nil }
+	tools := mcp.New(mcp.Config{Version: Version, Instructions: toolgw.Prompt(s), Running: own, Client: func(context.Context) (*toolgw.Client, error) { return own() }})
 	api.Private.Handle("/mcp", tools.Handler(time.Duration(s.LaneIdle)))
 
 	server := &http.Server{Handler: n.requests.count(api), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}

@@ -4,6 +4,7 @@ package script_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -193,6 +194,20 @@ func TestRunCommand(t *testing.T) {
 	if doctor := p.Run("doctor", "--command", "/no/such/harness"); doctor.Code != 1 || !strings.Contains(doctor.Stdout, "fix: correct the command setting") {
 		t.Errorf("doctor: %+v", doctor)
 	}
+}
+
+func TestScriptEndsWithItsReader(t *testing.T) {
+	p := rig.NewProgram(t)
+	cmd := p.Command("run")
+	cmd.Stdin = strings.NewReader("while True: print('x' * 1000)")
+	output, err := cmd.StdoutPipe()
+	rig.Check(t, err)
+	rig.Check(t, cmd.Start())
+	_, err = output.Read(make([]byte, 1))
+	rig.Check(t, errors.Join(err, output.Close())) // As head does.
+	_ = cmd.Wait()
+	c := p.Lane("default")
+	rig.Eventually(t, "the script was stopped", func() bool { return c.Call("chrome_timeline", nil).Text("events.0.outcome") == "canceled" })
 }
 
 func TestScriptsDieWithTheNode(t *testing.T) {

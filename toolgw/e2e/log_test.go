@@ -150,6 +150,23 @@ func TestRequests(t *testing.T) {
 	c.Call("chrome_network", M{"url": "/hang"}).Want("requests.#", 1).Has("requests.0.errorText", "canceled:")
 }
 
+func TestBinaryPostDataAndAnswersThatCORSHides(t *testing.T) {
+	c := rig.NewLane(t)
+	site := rig.Serve(t, rig.Routes{"/": `<button onclick="fetch('CROSS/broken').catch(() => {})">Go</button>`, "/take": "taken", "/broken": func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Set-Cookie", "sid=c00kie")
+		w.Header().Set("X-Cause", "database")
+		w.WriteHeader(http.StatusInternalServerError)
+	}})
+	c.Visit(site.URL)
+	c.Eval(`await (await fetch("/take", {method: "POST", body: new Uint8Array([0xff, 0, 0x41])})).text()`)
+	sent := c.Call("chrome_network", M{"requestId": c.Call("chrome_network", M{"url": "/take"}).Text("requests.0.requestId")}).Want("postData", nil)
+	if data, err := os.ReadFile(sent.Text("postDataPath")); string(data) != "\xff\x00A" {
+		t.Errorf("the file holds %q (%v)", data, err)
+	}
+	failed := c.Call("chrome_click", M{"name": "Go"}).Want("effects.failedRequests.#.status", []int{500}).Has("effects.failedRequests.0.errorText", "MissingAllowOriginHeader")
+	c.Call("chrome_network", M{"requestId": failed.Text("effects.failedRequests.0.requestId")}).Want("request.responseHeaders.X-Cause", "database").Lacks("c00kie")
+}
+
 func echoSocket(reached *atomic.Int32) func(http.ResponseWriter, *http.Request) {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.Host, "localhost") {

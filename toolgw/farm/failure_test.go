@@ -2,7 +2,9 @@ package farm_test
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -112,5 +114,30 @@ func TestKillPartitionAndHubRestart(t *testing.T) {
 		if got := history(hub.Program, "--node", node); !slices.Equal(got, want) {
 			t.Errorf("the hub has of %s %v", node, got)
 		}
+	}
+}
+
+func TestMirrorFollowsAWorkerThatLostItsLastEvents(t *testing.T) {
+	hub := serve(t, nil, "--hub", listenAddress(t), "--no-browser")
+	worker := serve(t, nil, "--join", hub.invite("w"))
+	c := hub.lane("a")
+	awaitHealth(c, "up", "w")
+	say := func(text string, times int) {
+		c.Visit(fmt.Sprintf("data:text/html,<script>for (let i = 0; i < %d; i++) console.log(%q)</script>", times, text))
+		rig.Eventually(t, "the hub has "+text, func() bool { return slices.Contains(history(hub.Program), text) })
+	}
+	say("synced", 1)
+	store, onDisk := filepath.Join(worker.Home, "store"), rig.Dir(t)
+	rig.Check(t, os.CopyFS(onDisk, os.DirFS(store)))
+	say("unsynced", 500)
+
+	worker.Kill()
+	rig.Check(t, os.RemoveAll(store))
+	rig.Check(t, os.CopyFS(store, os.DirFS(onDisk)))
+	worker.start()
+	awaitHealth(c, "up", "w")
+	say("after", 1)
+	if got := history(hub.Program); !slices.Equal(got, []string{"synced", "after"}) {
+		t.Errorf("the hub has %.100v", got)
 	}
 }

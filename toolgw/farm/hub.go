@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
+	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
@@ -35,7 +36,7 @@ func StartHub(ctx context.Context, config Config, members *roster.Roster, discon
 		return nil, err
 	}
 	h := &Hub{server: newServer(config), roster: members, disconnect: disconnect}
-	h.mirrors = &mirrors{server: h.server, epochs: map[string]string{}}
+	h.mirrors = &mirrors{server: h.server, origins: map[string]buffers.Origin{}}
 	if h.table, err = openTable(ctx, config.Local.State, members, in); err != nil {
 		return nil, err
 	}
@@ -64,7 +65,7 @@ func (h *Hub) takeHello(message *nats.Msg) {
 	if h.roster.All()[name].Role != roster.Worker || jsonx.Unmarshal(message.Data, &said) != nil || said.Version != h.Version {
 		return
 	}
-	h.mirrors.ensure(name, said.Epoch)
+	h.mirrors.ensure(name, said.Origin)
 	if w, orphans := h.table.heard(name, said, false); len(orphans) > 0 {
 		h.spawn(func() {
 			h.table.fenced(w, slices.DeleteFunc(orphans, func(lane string) bool {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/roster"
@@ -27,7 +28,7 @@ type hello struct {
 	Lease    lease             `json:"lease"`
 	Status   toolgw.NodeStatus `json:"status,omitzero"`
 	Version  string            `json:"version"`
-	Epoch    string            `json:"epoch,omitempty"`
+	Origin   buffers.Origin    `json:"origin,omitzero"`
 	MaxLanes int               `json:"maxLanes,omitempty"`
 }
 
@@ -35,7 +36,7 @@ func (s *server) hello() hello {
 	current := s.Settings.Get()
 	status := s.Local.Status(s.ctx)
 	status.Labels = current.Label
-	return hello{Lease: s.lease(), Version: s.Version, Status: status, Epoch: s.Local.Log.Epoch(), MaxLanes: current.MaxLanes}
+	return hello{Lease: s.lease(), Version: s.Version, Status: status, Origin: s.Local.Log.Origin(), MaxLanes: current.MaxLanes}
 }
 
 // beginHere runs a call of the farm's on this node.

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/toolgw"
 )
@@ -13,27 +14,27 @@ import (
 type mirrors struct {
 	server *server
 
-	mu     sync.Mutex
-	epochs map[string]string // Of the mirrors that exist, or are being made.
+	mu      sync.Mutex
+	origins map[string]buffers.Origin // Of the mirrors that exist, or are being made.
 }
 
 // ensure starts to mirror a worker's store, unless that is done.
-func (m *mirrors) ensure(node, epoch string) {
+func (m *mirrors) ensure(node string, origin buffers.Origin) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.epochs[node] == epoch {
+	if m.origins[node] == origin {
 		return
 	}
-	m.epochs[node] = epoch
+	m.origins[node] = origin
 	m.server.spawn(func() {
 		ctx, cancel := context.WithTimeout(m.server.ctx, 5*lostAfter)
 		defer cancel()
-		if err := m.server.Local.Log.Mirror(ctx, node, epoch); err != nil {
+		if err := m.server.Local.Log.Mirror(ctx, node, origin); err != nil {
 			slog.Error("a worker's events are not mirrored", "worker", node, "error", err)
 			<-ctx.Done() // The next try comes no sooner.
 			m.mu.Lock()
 			defer m.mu.Unlock()
-			delete(m.epochs, node)
+			delete(m.origins, node)
 		}
 	})
 }

@@ -4,7 +4,7 @@ package mcp
 
 import (
 	"context"
-	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,8 +16,12 @@ import (
 	"github.com/cdp-node/cdp-node/toolgw"
 )
 
-// closeLimit bounds the closing of a connection's lane.
-const closeLimit = 5 * time.Second
+const (
+	// closeLimit bounds the closing of a connection's lane.
+	closeLimit = 5 * time.Second
+	// sessionless is the first revision of MCP without sessions, which lanes rest on.
+	sessionless = "2026-07-28"
+)
 
 // Config describes a server.
 type Config struct {
@@ -27,6 +31,8 @@ type Config struct {
 	WorkDir string
 	// Client gives a live client, starting a node if need be.
 	Client func(context.Context) (*toolgw.Client, error)
+	// Running gives a client of the node that runs now, and starts none.
+	Running func() (*toolgw.Client, error)
 }
 
 // Server is an MCP server. Each connection has a lane of its own, which closes with it.
@@ -34,17 +40,19 @@ type Server struct {
 	config  Config
 	sdk     *sdk.Server
 	closing sync.WaitGroup
+	serving context.Context // Calls end with it. The SDK would wait for them.
 
-	mu              sync.Mutex
-	lanes           map[*sdk.ServerSession]string
-	watched, latest *toolgw.Client
+	mu      sync.Mutex
+	lanes   map[*sdk.ServerSession]string
+	watched *toolgw.Client
 }
 
 // New makes a server.
 func New(config Config) *Server {
-	s := &Server{config: config, lanes: map[*sdk.ServerSession]string{}}
+	s := &Server{config: config, serving: context.Background(), lanes: map[*sdk.ServerSession]string{}}
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "cdp-node", Version: config.Version}, &sdk.ServerOptions{
 		Instructions: config.Instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
+		SupportedProtocolVersions: slices.DeleteFunc(sdk.SupportedProtocolVersions(), func(version string) bool { return version >= sessionless }),
 	})
 	s.sdk.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
@@ -63,13 +71,8 @@ func New(config Config) *Server {
 // ServeStdio serves one connection, until it or ctx ends.
 func (s *Server) ServeStdio(ctx context.Context) error {
 	defer s.closing.Wait()
+	s.serving = ctx
 	return s.sdk.Run(ctx, &sdk.StdioTransport{})
-}
-
-// Handler serves streamable HTTP. A session ends when its client says so, or after idle.
-func (s *Server) Handler(idle time.Duration) http.Handler {
-	return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s.sdk },
-		&sdk.StreamableHTTPOptions{JSONResponse: true, SessionTimeout: idle, MaxRequestBodyBytes: 2 * toolgw.MaxArguments})
 }
 
 // Close ends the sessions, and waits until their lanes are closed.
@@ -99,44 +102,53 @@ func (s *Server) listTools(ctx context.Context) (*sdk.ListToolsResult, error) {
 func (s *Server) watch(client *toolgw.Client) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.watched != client {
-		s.watched = client
-		_, _ = client.Conn.Subscribe(toolgw.CatalogChanged, func(*nats.Msg) {
-			s.sdk.AddTool(&sdk.Tool{Name: "catalog", InputSchema: jsonx.Raw(`{"type":"object"}`)}, nil)
-		})
+	if s.watched == client {
+		return
 	}
+	changed := func(*nats.Msg) {
+		s.sdk.AddTool(&sdk.Tool{Name: "catalog", InputSchema: jsonx.Raw(`{"type":"object"}`)}, nil)
+	}
+	if _, _ = client.Conn.Subscribe(toolgw.CatalogChanged, changed); s.watched != nil {
+		changed(nil) // A new node may have other settings.
+	}
+	s.watched = client
 }
 
 func (s *Server) call(ctx context.Context, request *sdk.CallToolRequest) toolgw.Result {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.serving, cancel)()
 	client, err := s.config.Client(ctx)
 	if err != nil {
 		return toolgw.Failure(err)
 	}
+	s.watch(client)
 	caller := "mcp"
 	if hello := request.Session.InitializeParams(); hello != nil && hello.ClientInfo != nil {
 		caller += ":" + hello.ClientInfo.Name
 	}
 	return client.Call(ctx, toolgw.Request{
 		Tool: request.Params.Name, Args: request.Params.Arguments, Caller: caller,
-		Lane: s.laneOf(request.Session, client), WorkDir: s.config.WorkDir, ForModel: true,
+		Lane: s.laneOf(request.Session), WorkDir: s.config.WorkDir, ForModel: true,
 	})
 }
 
-func (s *Server) laneOf(session *sdk.ServerSession, client *toolgw.Client) string {
+func (s *Server) laneOf(session *sdk.ServerSession) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.latest = client; s.lanes[session] == "" {
+	if s.lanes[session] == "" {
 		name := "mcp-" + uuid.NewString()[:8]
 		s.lanes[session] = name
 		s.closing.Go(func() {
 			_ = session.Wait()
 			s.mu.Lock()
-			client := s.latest
 			delete(s.lanes, session)
 			s.mu.Unlock()
 			ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
 			defer cancel()
-			client.Control(ctx, toolgw.ControlRelease, name)
+			if client, err := s.config.Running(); err == nil {
+				client.Control(ctx, toolgw.ControlRelease, name)
+			}
 		})
 	}
 	return s.lanes[session]

@@ -35,6 +35,5 @@ const changed = new Promise((done) => client.setNotificationHandler(ToolListChan
 execFileSync(binary, ["tools", "--groups", `raw=true,pdf=${kind === "stdio"}`]);
 seen.listChanged = await Promise.race([changed, new Promise((done) => setTimeout(done, 30_000, false).unref())]);
 
-await transport.terminateSession?.();
 await client.close();
 console.log(JSON.stringify(seen));
