@@ -119,10 +119,11 @@ func (s *samples) time(step func()) {
 func (s samples) median() float64 { return slices.Sorted(slices.Values(s))[len(s)/2] }
 
 // inTurns gives each of count contestants a turn in each round, in an order that
-// rotates. Round 0 warms up. If the time is used up it stops after three, times -rounds.
+// rotates. Round 0 warms up. If the time is used up it stops after three, times -rounds;
+// if that and a minute more are, after one.
 func inTurns(count, rounds int, budget time.Duration, turn func(contestant, round int)) {
 	end := time.Now().Add(time.Duration(float64(budget) * *patience))
-	for round := 0; float64(round) < 1+3**patience || float64(round) <= float64(rounds)**patience && time.Now().Before(end); round++ {
+	for round := 0; round < 2 || float64(round) < 1+3**patience && time.Since(end) < time.Minute || float64(round) <= float64(rounds)**patience && time.Now().Before(end); round++ {
 		for i := range count {
 			turn((i+round)%count, round)
 		}

@@ -222,7 +222,8 @@
   /** An editor's lines as a person counts them: innerText adds one after each paragraph and each empty line. @param {Element} el @returns {string[]} */
   function linesOf(el) {
     const isBlock = (/** @type {Node} */ node) => node instanceof Element && /^(block|list-item|flow-root)/.test(getComputedStyle(node).display);
-    const textOf = (/** @type {any} */ node) => (node.localName === "br" ? "\n" : node instanceof Text ? node.data.replace(/\s*\n\s*/g, " ") : (node.innerText ?? ""));
+    const textOf = (/** @type {any} */ node) =>
+      node.localName === "br" ? "\n" : node instanceof Text ? node.data.replace(/\s*\n\s*/g, " ") : (node.innerText ?? "");
     const line = (/** @type {string} */ text) => text.replace(/\n$/, "");
     if (![...el.children].some(isBlock)) return [line(textOf(el))];
     const lines = [];
