@@ -340,6 +340,17 @@ func TestNothingTypedReachesTheAgent(t *testing.T) {
 	}
 }
 
+func TestWordsTypedInAnEditorAreNoPassword(t *testing.T) {
+	t.Parallel()
+	agent := testrig.Open(t, `<div id=chat contenteditable></div><p>Giraffe feeding times`)
+	tab := toolgw.TabArgs{Panel: "p", TargetID: agent.Call("chrome_click", Map{"selector": "#chat"}).Text("targetId")}
+	agent.Control(toolgw.ControlTake, tab)
+	agent.Control(toolgw.ControlInput, Map{"panel": "p", "targetId": tab.TargetID, "gestures": []Map{{"type": "text", "text": "Giraffe"}}})
+	agent.Control(toolgw.ControlHandBack, tab)
+	agent.Sees("chat.innerText.length", 7)
+	agent.Call("chrome_snapshot", nil).Has("snapshot", "Giraffe feeding")
+}
+
 // A busy frame takes longer to encode than the plain one that follows it.
 func TestThePictureEndsOnTheNewestFrame(t *testing.T) {
 	t.Parallel()

@@ -124,8 +124,8 @@ func (c *Call) run(ctx context.Context) (any, error) {
 		return out, err
 	}
 	// Only the call that acts may stop the page's script, and it leaves the tab usable for the next.
-	if c.tab != nil && !c.tool.Observes {
-		if why := c.tab.Unstick(); fault.Is(err, fault.Timeout) {
+	if timedOut := fault.Is(err, fault.Timeout); c.tab != nil && !c.tool.Observes && !fault.Is(err, fault.Busy) && (timedOut || !c.tool.Passive) {
+		if why := c.tab.Unstick(); timedOut {
 			return out, why
 		}
 	}

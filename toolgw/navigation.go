@@ -73,12 +73,18 @@ func navigate(ctx context.Context, c *Call, args *navigateArgs) (*arrivalResult,
 	return c.visit(ctx, tab, args)
 }
 
+// confineFiles keeps a tab that is about to open a file: URL within the call's roots.
+func (c *Call) confineFiles(ctx context.Context, tab *target.Tab, url string) error {
+	if !strings.HasPrefix(strings.ToLower(strings.TrimSpace(url)), "file:") {
+		return nil
+	}
+	return c.lane.ConfineFiles(ctx, tab, c.files().Roots)
+}
+
 // visit navigates to a URL that has been checked.
 func (c *Call) visit(ctx context.Context, tab *target.Tab, args *navigateArgs) (*arrivalResult, error) {
-	if strings.HasPrefix(strings.ToLower(strings.TrimSpace(args.URL)), "file:") {
-		if err := c.lane.ConfineFiles(ctx, tab, c.files().Roots); err != nil {
-			return nil, err
-		}
+	if err := c.confineFiles(ctx, tab, args.URL); err != nil {
+		return nil, err
 	}
 	arrival, err := tab.Navigate(ctx, args.URL, args.Action, cmp.Or(milliseconds(args.WaitMs), defaultLoadWait))
 	result := &arrivalResult{Arrival: arrival}
@@ -129,7 +135,7 @@ func evaluate(ctx context.Context, c *Call, args *evaluateArgs) (*valueResult, e
 	bounded, cancel := context.WithTimeout(ctx, cmp.Or(milliseconds(args.TimeoutMs), defaultEvaluate))
 	defer cancel()
 	value, effects, err := tab.Evaluate(bounded, args.Expression, *cmp.Or(args.AwaitPromise, new(true)))
-	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
+	if err != nil && bounded.Err() != nil && ctx.Err() == nil && !fault.Is(err, fault.Busy) {
 		err = tab.Unstick()
 	}
 	return c.valueResult(value, effects), err

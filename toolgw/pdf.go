@@ -17,7 +17,7 @@ import (
 )
 
 func pdfTools() []*Tool {
-	return []*Tool{define(Tool{Name: "chrome_pdf", Group: "pdf", Timeout: captureTime,
+	return []*Tool{define(Tool{Name: "chrome_pdf", Group: "pdf", Timeout: captureTime, Passive: true,
 		Description: "Print the page of a Chrome tab to a PDF file, with its print styles."}, printPDF)}
 }
 

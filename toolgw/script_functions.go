@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -34,24 +33,24 @@ type function struct {
 }
 
 func reads[In, Out any](name string, run func(context.Context, *Call, *In) (Out, error)) function {
-	return function{Tool: define(Tool{Name: name, Group: harnessGroup, Timeout: setupTime}, run)}
+	return function{Tool: define(Tool{Name: name, Group: harnessGroup, Timeout: setupTime, Passive: true}, run)}
 }
 
 func acts[In, Out any](name string, run func(context.Context, *Call, *In) (Out, error)) function {
 	f := reads(name, run)
-	f.acts = true
+	f.acts, f.Passive = true, false
 	return f
 }
 
 var functions = sync.OnceValue(func() map[string]function {
 	gotoURL, tab := acts("chrome_navigate", depart), acts("chrome_tab", manageTab)
 	gotoURL.visits, tab.tabless = true, true
-	own := reads("own_tabs", ownTabs)
-	own.tabless = true
+	own, js := reads("own_tabs", ownTabs), reads("chrome_evaluate", evaluateWhole)
+	own.tabless, js.Passive = true, false
 	return map[string]function{
 		"goto_url": gotoURL, "tab": tab, "own_tabs": own,
 		"click": acts("chrome_click", click), "input": acts("chrome_input", sendInput), "type": acts("chrome_type", typeText),
-		"js": reads("chrome_evaluate", evaluateWhole), "page_info": reads("page_info", pageInfo), "iframe_target": reads("iframe_target", frameTarget),
+		"js": js, "page_info": reads("page_info", pageInfo), "iframe_target": reads("iframe_target", frameTarget),
 		"type_text": acts("type_text", insertText), "dispatch_key": acts("dispatch_key", dispatchKey), "upload_file": acts("upload_file", uploadFile),
 		"capture_screenshot": reads("capture_screenshot", captureToFile), "wait": reads("wait", waitInScript),
 		"ax_list": reads("ax_list", listControls), "ax_click": acts("ax_click", clickControl), "page_brief": reads("page_brief", briefPage),
@@ -125,8 +124,8 @@ func depart(ctx context.Context, c *Call, args *departArgs) (map[string]any, err
 		return nil, err
 	}
 	tab, err := c.page(ctx, lane.Visit)
-	if err == nil && strings.HasPrefix(strings.ToLower(strings.TrimSpace(args.URL)), "file:") {
-		err = c.lane.ConfineFiles(ctx, tab, c.files().Roots)
+	if err == nil {
+		err = c.confineFiles(ctx, tab, args.URL)
 	}
 	if err != nil {
 		return nil, err

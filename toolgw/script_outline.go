@@ -227,6 +227,12 @@ func fillNamed(ctx context.Context, c *Call, args *namedFillArgs) (map[string]fi
 		return (f.Type == "radio" || f.Type == "checkbox") && len(found) > 1 && (f.Value == values[0] || strings.EqualFold(f.Label, values[0]))
 	}); i >= 0 {
 		field, values = found[i], []string{"true"}
+	} else if (field.Type == "radio" || field.Type == "checkbox") && len(found) > 1 && field.Name != "" && strings.EqualFold(field.Name, args.Field) {
+		var offered []string
+		for _, f := range found[:min(len(found), 30)] {
+			offered = append(offered, fmt.Sprintf("%.60q (%.60q)", f.Value, f.Label))
+		}
+		return nil, invalid(fmt.Sprintf("the group %q offers %s", args.Field, strings.Join(offered, ", ")), "give one of those values or labels; nothing was changed")
 	}
 	if field.Secret {
 		shown, c.plain["value"] = events.Masked, events.Masked

@@ -1,4 +1,4 @@
-// Package toolgw is the tool catalog, the gateway actor that serves it on NATS,
+// Package toolgw is the tool catalog, the gateway that serves it on NATS,
 // and the client through which every front calls.
 //
 // A tool is defined once, in the file of its group. Its schema, its checks, its
@@ -27,6 +27,8 @@ type Tool struct {
 	Timeout time.Duration
 	// Observes lets the tool's calls skip the lane's queue.
 	Observes bool
+	// Passive tools start no script in the page, so cancelling one stops none.
+	Passive bool
 	// Internal tools serve a front. They are never listed or journaled.
 	Internal bool
 	// Available, if set, hides the tool from models while it reports false.

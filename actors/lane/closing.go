@@ -101,6 +101,10 @@ func (r *Registry) closeKnownTabs(ctx context.Context, record *Record) (closed [
 			}
 		} else {
 			kept = kept || listed.IsPage() && listed.ContextID == record.ContextID
+			if _, tied := record.Tabs[listed.ID]; tied && listed.Tab != nil && r.Owner(listed.ID) == "" {
+				listed.Tab.Disown(holder == nil)
+				r.Browser.GuideWorkers()
+			}
 		}
 	}
 	if record.Isolated && record.ContextID != "" && !kept && r.Browser.Status().Phase == browser.Connected {

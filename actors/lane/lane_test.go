@@ -211,7 +211,7 @@ func TestBusyLane(t *testing.T) {
 	c.Sees("count", lane.MaxWaiting)
 }
 
-func TestClosingALaneEndsItsCallsAndItsOwnTabs(t *testing.T) {
+func TestClosingALaneEndsItsCallsAndItsownTabs(t *testing.T) {
 	c, other := rig.Open(t, "one"), rig.Shared(t).Lane(t, "lender")
 	lent := other.Visit("about:blank").Text("targetId")
 	first := listed(c, "targetId")

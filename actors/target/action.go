@@ -2,12 +2,9 @@ package target
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/mafredri/cdp/protocol/runtime"
 
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
@@ -35,6 +32,7 @@ type Effects struct {
 	Errors          []events.Console  `json:"errors,omitempty"`
 	FailedRequests  []FailedRequest   `json:"failedRequests,omitempty"`
 	PendingRequests int               `json:"pendingRequests,omitempty"` // Still without an answer.
+	InvalidFields   []string          `json:"invalidFields,omitempty"`   // Those for which a form was not sent.
 	Dialog          *events.Dialog    `json:"dialog,omitempty"`
 	Paused          *events.Pause     `json:"paused,omitempty"`
 	NewTabs         []NewTab          `json:"newTabs,omitempty"`
@@ -68,7 +66,7 @@ type NewTab struct {
 // action collects the effects of the operation under way. It belongs to the loop.
 type action struct {
 	effects       Effects
-	leaving       bool // A beforeunload dialog is to be accepted.
+	leaving       *departure // If set, a beforeunload dialog is to be accepted.
 	requests      map[string]*request
 	failed        map[string]bool
 	loadingFrames map[string]bool
@@ -150,7 +148,7 @@ func (t *Tab) act(ctx context.Context, tolerated obstacle, do func(*action) erro
 		s.liftVeil()
 	})
 	err := do(a)
-	if t.afterHeld(func(s *state) { s.action = nil; a.conclude(s) }) != nil {
+	if t.afterDelayed(func(s *state) { s.action = nil; a.conclude(s) }) != nil {
 		a.effects.Closed = fault.Is(t.Status().Gone, fault.TabClosed)
 	}
 	return a.effects.orNil(), err
@@ -158,7 +156,7 @@ func (t *Tab) act(ctx context.Context, tolerated obstacle, do func(*action) erro
 
 func (e *Effects) orNil() *Effects {
 	if e.Navigated == nil && e.Dialog == nil && e.Paused == nil && !e.Closed &&
-		len(e.Errors)+len(e.FailedRequests)+e.PendingRequests+len(e.NewTabs)+len(e.Downloads) == 0 {
+		len(e.Errors)+len(e.FailedRequests)+e.PendingRequests+len(e.InvalidFields)+len(e.NewTabs)+len(e.Downloads) == 0 {
 		return nil
 	}
 	return e
@@ -273,34 +271,4 @@ func (t *Tab) roundTrip(ctx context.Context) {
 	if main, err := t.mainDocument(ctx); err == nil {
 		_ = t.invoke(ctx, main, nil, "tick")
 	}
-}
-
-func probe() *runtime.EvaluateArgs { return runtime.NewEvaluateArgs("0").SetSilent(true) }
-
-// responds reports whether the page's main thread answers within limit.
-func (t *Tab) responds(limit time.Duration, args *runtime.EvaluateArgs) bool {
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
-	defer cancel()
-	return !errors.Is(t.main.Call(ctx, "Runtime.evaluate", args, nil), context.DeadlineExceeded)
-}
-
-// Unstick is for after a deadline has passed. It finds out why the page did not
-// answer, and ends a script that hogs it.
-func (t *Tab) Unstick() *fault.Error {
-	var navigating bool
-	_ = t.actor.Ask(func(s *state) { navigating = s.page.started })
-	switch {
-	case navigating:
-		return fault.New(fault.Timeout, "the tab is still waiting for the server of its next page").Next("wait with chrome_wait, or go elsewhere with chrome_navigate")
-	case t.Status().blocker(0) != nil || t.responds(100*time.Millisecond, probe()):
-		return fault.New(fault.Timeout, "no result before the deadline, though the page is responsive").Next("what was awaited may never happen; check it, or allow more time")
-	case t.terminate():
-		return fault.New(fault.Timeout, "a script kept the page busy past the deadline, and was stopped").Next("the tab is usable again; look for an endless loop")
-	}
-	return fault.New(fault.Timeout, "the page is busy, and stopping its script did not help").Next("reload it with chrome_navigate, or close it with chrome_tab")
-}
-
-func (t *Tab) terminate() bool {
-	t.main.Send("Runtime.terminateExecution", nil)
-	return t.responds(time.Second, probe())
 }

@@ -236,7 +236,7 @@ func (s *state) paused(from *session, event *struct {
 	}
 	pause = (&mapping{state: s}).pause(pause)
 	s.debugger.pauseWanted, s.debugger.steppedFrom = false, ""
-	s.appendMapped(events.Event{Kind: events.KindPage, Type: events.TypePause, CallID: s.callID}, holdLimit, func(m *mapping) any {
+	s.appendMapped(events.Event{Kind: events.KindPage, Type: events.TypePause, CallID: s.callID}, mapWaitLimit, func(m *mapping) any {
 		top := m.pause(pause).CallFrames[0]
 		return &events.Page{Pause: &events.Pause{Reason: pause.Reason,
 			Frame: events.Frame{Function: top.FunctionName, URL: top.ScriptURL, Line: top.Line, Column: top.Column, Generated: top.Generated}}}

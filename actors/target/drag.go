@@ -9,6 +9,7 @@ import (
 	"github.com/mafredri/cdp/protocol/input"
 
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
+	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 )
 
@@ -25,7 +26,11 @@ func (t *Tab) Drag(ctx context.Context, from Spot, to Locator, by Point) (*Effec
 		var failure error
 		err := t.atSpot(ctx, Spot{Locator: to}, wants{}, func(goal *element, _ Hit) error {
 			failure = t.drag(ctx, a, from, func(Point) (Point, error) {
-				box, err := t.box(ctx, goal)
+				goal.patient = false
+				if hit, err := t.aim(ctx, goal, wants{}); !fault.Is(err, fault.Covered) {
+					return hit.Point, err
+				}
+				box, err := t.box(ctx, goal) // The page has laid the dragged item, or a shield, over it.
 				return Point{box.X + box.Width/2, box.Y + box.Height/2}, err
 			})
 			return nil

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -287,4 +288,26 @@ func (t *Tab) toTop(ctx context.Context, d *document, at Point, test bool) (Poin
 		d = owner.document
 	}
 	return at, nil
+}
+
+// Rect is an area in CSS pixels from the corner of the viewport, as for a click.
+type Rect struct {
+	X      float64 `json:"x"`
+	Y      float64 `json:"y"`
+	Width  float64 `json:"width"`
+	Height float64 `json:"height"`
+}
+
+// box scrolls an element into view and measures it.
+func (t *Tab) box(ctx context.Context, el *element) (Rect, error) {
+	var corners struct{ From, To Point }
+	if err := t.invoke(ctx, el.document, &corners, "corners", el); err != nil {
+		return Rect{}, err
+	}
+	if el.frameID != t.ID {
+		_ = t.invoke(ctx, el.document, nil, "frames") // The outer frames scroll a moment later.
+	}
+	from, err := t.toTop(ctx, el.document, corners.From, false)
+	to, toErr := t.toTop(ctx, el.document, corners.To, false)
+	return Rect{from.X, from.Y, to.X - from.X, to.Y - from.Y}, cmp.Or(err, toErr)
 }

@@ -1,7 +1,10 @@
 package target
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +33,7 @@ type state struct {
 	network  networkState
 	debugger debuggerState
 	refs     map[int]nodeRef
-	held     heldEvents
+	delayed  delayedEvents
 	mapSlots chan struct{}
 
 	veiledRequests map[string]bool
@@ -181,8 +184,8 @@ func (s *state) publish(kind events.Kind, eventType string, data any) events.Eve
 
 func (s *state) append(event events.Event) events.Event {
 	event.TargetID, event.Lane, event.Data = s.tab.ID, s.setup.Lane, s.veil(event.Data)
-	if len(s.held.queue) > 0 {
-		event = s.hold(event, nil)
+	if len(s.delayed.queue) > 0 {
+		event = s.delay(event, nil)
 	} else {
 		event = s.tab.env.Log.Append(event)
 	}
@@ -343,4 +346,12 @@ func cleanURL(url string) string {
 		return events.MaskAndCut(url, 200)
 	}
 	return events.Cut(events.MaskURL(url), events.MaxText)
+}
+
+// sessions lists the tab's sessions, its own first.
+func (t *Tab) sessions() (all []*session) {
+	_ = t.actor.Ask(func(s *state) {
+		all = slices.SortedFunc(maps.Values(s.sessions), func(a, b *session) int { return cmp.Compare(a.parent, b.parent) })
+	})
+	return all
 }

@@ -115,24 +115,13 @@ func (t *Tab) enter(ctx context.Context, el *element, field fieldState, values [
 			commands = keyCommands(stroke.Events())
 		}
 		t.protect(field, text)
-		return func(after fieldState) bool {
-			return after.text() == text || essence(after.text()) == essence(text) && (essence(text) != "" || strings.TrimSpace(after.text()) == strings.TrimSpace(text))
-		}, t.dispatch(ctx, 0, commands)
+		return func(after fieldState) bool { return sameText(after.text(), text) }, t.dispatch(ctx, 0, commands)
 	case "picked":
 		return func(after fieldState) bool {
 			return after.Value == field.Value && (after.text() == "") == (values[0] == "") && sameChoice(after.text(), values[0])
 		}, nil
 	}
 	return func(after fieldState) bool { return reflect.DeepEqual(after.Value, field.Value) }, nil
-}
-
-// sameChoice allows for how Chrome respells a date, a colour or a number.
-func sameChoice(held, given string) bool {
-	var a, b float64
-	if n, _ := fmt.Sscanf(held+" "+given+" ", "%g %g ", &a, &b); n == 2 {
-		return a == b
-	}
-	return strings.HasPrefix(strings.ToLower(strings.Replace(given, " ", "T", 1)), strings.ToLower(held))
 }
 
 func (t *Tab) toggle(ctx context.Context, el *element, field fieldState, value string) (func(fieldState) bool, error) {

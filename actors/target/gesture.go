@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/mafredri/cdp/protocol/input"
 	"github.com/mafredri/cdp/protocol/page"
@@ -16,20 +15,9 @@ import (
 )
 
 const (
-	// What a person enters is hidden in later events if its length is within
-	// these. Hiding a shorter value would blank ordinary words.
-	minEntered, maxEntered = 4, 1000
 	// readLimit is how long a page gets to say what its focused field holds.
 	readLimit = 300 * time.Millisecond
 )
-
-// focusedField reads the field that has the caret, through open shadow roots and frames of the same origin.
-const focusedField = `(() => {
-  let at = document.activeElement;
-  for (let inner; (inner = (at?.shadowRoot ?? at?.contentDocument)?.activeElement); ) at = inner;
-  const secret = at?.type === "password" || /cc-|password|one-time-code/.test(at?.autocomplete);
-  return { value: at?.selectionStart === undefined ? "" : at.value, secret };
-})()`
 
 // Gesture is one thing that a person does in the live picture.
 type Gesture struct {
@@ -155,74 +143,13 @@ func (h *Hold) translate(ctx context.Context, t *Tab, g Gesture) ([]command, err
 	case "reload":
 		h.learnTyped(ctx)
 		return []command{{"Page.reload", nil}}, nil
-	case "back", "forward":
+	case Back, Forward:
 		h.learnTyped(ctx)
-		return t.historyStep(ctx, map[string]int{"back": -1, "forward": 1}[g.Type])
+		entry, err := t.historyEntry(ctx, whileAnything, g.Type)
+		if entry == nil {
+			return nil, err
+		}
+		return []command{{"Page.navigateToHistoryEntry", entry}}, nil
 	}
 	return nil, fault.New(fault.InvalidArgument, "there is no gesture %.40q", g.Type).Next("reload the panel")
-}
-
-func (t *Tab) historyStep(ctx context.Context, by int) ([]command, error) {
-	var history page.GetNavigationHistoryReply
-	err := t.call(ctx, t.main, whileAnything, "Page.getNavigationHistory", nil, &history)
-	if to := history.CurrentIndex + by; err == nil && to >= 0 && to < len(history.Entries) {
-		return []command{{"Page.navigateToHistoryEntry", page.NewNavigateToHistoryEntryArgs(history.Entries[to].ID)}}, nil
-	}
-	return nil, err
-}
-
-func (h *Hold) noteKey(ctx context.Context, t *Tab, stroke keys.Stroke) {
-	switch {
-	case stroke.Key == "Enter" || stroke.Key == "Tab":
-		h.learnTyped(ctx)
-		h.lastKey = time.Now()
-	case stroke.Key == "Backspace" || stroke.Key == "Delete":
-		if h.noteText(ctx, t, ""); stroke.Key == "Backspace" {
-			h.typed = h.typed[:max(0, len(h.typed)-1)]
-		}
-	case stroke.Text != "":
-		h.noteText(ctx, t, stroke.Text)
-	}
-}
-
-func (h *Hold) noteText(ctx context.Context, t *Tab, text string) {
-	if h.typing != t {
-		h.learnTyped(ctx)
-	}
-	h.typing, h.typed, h.lastKey = t, append(h.typed, []rune(text)...), time.Now()
-}
-
-// learnTyped runs before the caret may leave a field. It takes both the keys,
-// since the page may be gone, and the field's value, since they may have been edits.
-func (h *Hold) learnTyped(ctx context.Context) {
-	t, typed := h.typing, string(h.typed)
-	if h.typing, h.typed = nil, nil; t == nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, readLimit)
-	defer cancel()
-	secret, read := false, false
-	for _, in := range t.sessions() {
-		var reply struct {
-			Result struct {
-				Value struct {
-					Value  string
-					Secret bool
-				}
-			}
-		}
-		if in.hasDocuments() && t.call(ctx, in.Session, whileHeld, "Runtime.evaluate", quietly(focusedField), &reply) == nil && reply.Result.Value.Value != "" {
-			field := reply.Result.Value
-			h.entered(field.Value, field.Secret)
-			secret, read = secret || field.Secret, true
-		}
-	}
-	h.entered(typed, secret || !read)
-}
-
-func (h *Hold) entered(value string, secret bool) {
-	// Two Chinese characters say as much as four letters.
-	if value = strings.TrimSpace(value); len(value) >= minEntered && utf8.RuneCountInString(value) <= maxEntered {
-		h.learn(value, secret)
-	}
 }

@@ -177,14 +177,22 @@
     return getComputedStyle(el).pointerEvents === "none" ? fail("disabled", "it takes no pointer events") : found;
   }
 
-  /** What became of the last guarded gesture. @type {{seen: boolean, cover?: string, watch: AbortController} | undefined} */
+  /** What became of the last guarded gesture. @type {{seen: boolean, cover?: string, invalid: string[], watch: AbortController} | undefined} */
   let gesture;
+
+  addEventListener(
+    "invalid",
+    (/** @type {any} */ { target }) => {
+      if (gesture && gesture.invalid.length < 5) gesture.invalid.push(`${target.name || describe(target)}: ${target.validationMessage}`);
+    },
+    { capture: true },
+  );
 
   /** Watches the next gesture, and keeps it from the page if el has moved from under it. @param {Element} el */
   function guard(el) {
     gesture?.watch.abort();
     /** @type {NonNullable<typeof gesture>} */
-    const mine = { seen: false, watch: new AbortController() };
+    const mine = { seen: false, invalid: [], watch: new AbortController() };
     gesture = mine;
     const check = (/** @type {any} */ event) => {
       if (!event.isTrusted) return;
@@ -396,7 +404,7 @@
     async verdict() {
       gesture?.watch.abort();
       await tick();
-      return gesture?.cover ? fail("covered", gesture.cover) : { seen: gesture?.seen };
+      return gesture?.cover ? fail("covered", gesture.cover) : { seen: gesture?.seen, invalid: gesture?.invalid };
     },
 
     /** Scrolls a point of the page into the viewport. @param {Point} at */

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/mafredri/cdp/protocol/input"
 
@@ -95,8 +94,9 @@ func (t *Tab) TypeText(ctx context.Context, into Locator, text string) (value an
 		if value = after.shown(); err != nil || !after.Focused || after.Kind != "text" && after.Kind != "editor" || strings.ContainsAny(text, "\r\n\t") {
 			return err
 		}
-		unchanged := after.text() == before.text() && !strings.Contains(after.text(), text)
-		if unchanged || !strings.Contains(essence(after.text()), essence(text)) {
+		// At the caret, the keys may have replaced a selection by the same text.
+		unchanged := after.text() == before.text() && (named && text != "" || !strings.Contains(after.text(), text))
+		if unchanged || !strings.Contains(essence(after.text()), essence(text)) || before.text() == "" && otherAmount(after.text(), text) {
 			return fault.New(fault.Rejected, "the keys were sent, but the field holds %q", value).Next("the page limits or rewrites what is typed; check its rules for this field")
 		}
 		return nil
@@ -117,17 +117,6 @@ func (t *Tab) TypeText(ctx context.Context, into Locator, text string) (value an
 		return err
 	})
 	return value, effects, err
-}
-
-// essence is what is left of text when a field's formatting is set aside: a
-// page may add or drop spaces and punctuation, and change the case.
-func essence(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || unicode.IsPunct(r) || r == '+' || r == '\u200b' || r == '\ufeff' {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, text)
 }
 
 func (t *Tab) focusByClick(ctx context.Context, el *element, field fieldState) error {

@@ -55,7 +55,7 @@ func (s *LocalStorage) openHidden(ctx context.Context) error {
 		return err
 	}
 	s.close = func() { root.Send("Target.closeTarget", created) }
-	own, _, err := s.tab.aside(ctx, created.ID)
+	own, _, err := aside(ctx, s.tab.main, created.ID)
 	if err != nil {
 		return err
 	}

@@ -14,21 +14,21 @@ import (
 )
 
 const (
-	// holdLimit is how long, once for each script, an event with a stack waits for a source map.
-	holdLimit = 250 * time.Millisecond
-	maxHeld   = 10_000
+	// mapWaitLimit is how long, once for each script, an event with a stack waits for a source map.
+	mapWaitLimit = 250 * time.Millisecond
+	maxDelayed   = 10_000
 	// readPatience is how long a reader of the console waits for one.
 	readPatience = time.Second
 )
 
-// heldEvents keeps the tab's events in order behind one that waits for a source map. The loop itself goes on.
-type heldEvents struct {
-	queue    []heldEvent
+// delayedEvents keeps the tab's events in order behind one that waits for a source map. The loop itself goes on.
+type delayedEvents struct {
+	queue    []delayedEvent
 	released int
 	wakeAt   time.Time
 }
 
-type heldEvent struct {
+type delayedEvent struct {
 	events.Event
 	remap func(*mapping) any // Gives its data. Nil if it only waits its turn.
 }
@@ -37,32 +37,32 @@ type heldEvent struct {
 func (s *state) appendMapped(event events.Event, patience time.Duration, remap func(*mapping) any) {
 	m := &mapping{state: s, patience: patience}
 	// A veiled event keeps no place to map, and a later remap would bring its text back.
-	if event.Data = remap(m); s.veiled() || !m.pending() && len(s.held.queue) == 0 {
+	if event.Data = remap(m); s.veiled() || !m.pending() && len(s.delayed.queue) == 0 {
 		s.append(event)
 		return
 	}
 	event.TargetID, event.Lane = s.tab.ID, s.setup.Lane
-	s.hold(event, func(m *mapping) any { m.patience = patience; return remap(m) })
+	s.delay(event, func(m *mapping) any { m.patience = patience; return remap(m) })
 }
 
-func (s *state) hold(event events.Event, remap func(*mapping) any) events.Event {
+func (s *state) delay(event events.Event, remap func(*mapping) any) events.Event {
 	event = s.tab.env.Log.Preview(event)
-	s.held.queue = append(s.held.queue, heldEvent{event, remap})
-	if len(s.held.queue) == 1 || len(s.held.queue) > maxHeld {
-		s.release(len(s.held.queue) > maxHeld)
+	s.delayed.queue = append(s.delayed.queue, delayedEvent{event, remap})
+	if len(s.delayed.queue) == 1 || len(s.delayed.queue) > maxDelayed {
+		s.release(len(s.delayed.queue) > maxDelayed)
 	}
 	return event
 }
 
-// release stores the held events up to the first that still waits, or all of them.
+// release stores the delayed events up to the first that still waits, or all of them.
 func (s *state) release(all bool) {
-	for ; len(s.held.queue) > 0; s.held.queue, s.held.released = s.held.queue[1:], s.held.released+1 {
-		first := s.held.queue[0]
+	for ; len(s.delayed.queue) > 0; s.delayed.queue, s.delayed.released = s.delayed.queue[1:], s.delayed.released+1 {
+		first := s.delayed.queue[0]
 		if first.remap != nil {
 			m := &mapping{state: s}
 			if first.Data = first.remap(m); m.pending() && !all {
-				if t := s.tab; m.until != s.held.wakeAt {
-					s.held.wakeAt = m.until
+				if t := s.tab; m.until != s.delayed.wakeAt {
+					s.delayed.wakeAt = m.until
 					time.AfterFunc(time.Until(m.until), func() { t.actor.Tell(func(s *state) { s.release(false) }) })
 				}
 				return
@@ -72,20 +72,20 @@ func (s *state) release(all bool) {
 			s.action.observe(stored)
 		}
 	}
-	s.held.queue = nil
+	s.delayed.queue = nil
 }
 
-// afterHeld is Ask, once the events that are held now have gone to the log.
-func (t *Tab) afterHeld(run func(*state)) error {
+// afterDelayed is Ask, once the events that are delayed now have gone to the log.
+func (t *Tab) afterDelayed(run func(*state)) error {
 	goal := -1
 	return t.actor.Until(context.Background(), func(s *state) bool {
 		if goal < 0 {
-			goal = s.held.released + len(s.held.queue)
+			goal = s.delayed.released + len(s.delayed.queue)
 		}
-		if s.held.released >= goal {
+		if s.delayed.released >= goal {
 			run(s)
 		}
-		return s.held.released >= goal
+		return s.delayed.released >= goal
 	})
 }
 
@@ -93,7 +93,7 @@ func (t *Tab) afterHeld(run func(*state)) error {
 func (s *state) appendConsole(from *session, event events.Event, stack []place) {
 	line, table, patience := event.Data.(*events.Console), from.maps, time.Duration(0)
 	if len(line.Stack) > 0 {
-		patience = holdLimit
+		patience = mapWaitLimit
 	}
 	for _, p := range stack[:min(len(stack), max(1, len(line.Stack)))] {
 		table.note(p.ScriptID, p.URL, event.Time)

@@ -146,43 +146,28 @@ func (f mapFetcher) load(ctx context.Context, address *url.URL) ([]byte, error) 
 	if got := reply.Resource; got.Stream == "" {
 		return nil, fmt.Errorf("%s, status %d", got.NetError, got.Status)
 	}
-	stream := cdpconn.Args{"handle": reply.Resource.Stream}
-	defer f.session.Send("IO.close", stream)
+	body := &stream{ctx: ctx, from: f.session.Session, handle: reply.Resource.Stream}
+	defer body.Close()
 	for name, value := range reply.Resource.Headers {
 		if size, _ := strconv.Atoi(value); size > maxMapBytes && strings.EqualFold(name, "Content-Length") {
 			return nil, errMapTooLarge
 		}
 	}
-	for data := []byte{}; len(data) <= maxMapBytes; {
-		var piece struct {
-			Data   string `json:"data"`
-			Base64 bool   `json:"base64Encoded"`
-			EOF    bool   `json:"eof"`
-		}
-		err := f.session.Call(ctx, "IO.read", cdpconn.Args{"handle": reply.Resource.Stream, "size": 1 << 20}, &piece)
-		if err == nil && piece.Base64 {
-			data, err = base64.StdEncoding.AppendDecode(data, []byte(piece.Data))
-		} else {
-			data = append(data, piece.Data...)
-		}
-		if err != nil || piece.EOF && len(data) <= maxMapBytes {
-			return data, err
-		}
+	data, err := io.ReadAll(io.LimitReader(body, maxMapBytes+1))
+	if len(data) > maxMapBytes {
+		return nil, errMapTooLarge
 	}
-	return nil, errMapTooLarge
+	return data, err
 }
 
 // listScripts asks which scripts a session has, which only a debugger is told.
 // It is one for a moment, on a session of its own that never stops the page.
 func listScripts(ctx context.Context, of *session) ([]*parsedScript, error) {
-	browser := of.Sibling("")
-	var attached Attachment
-	if err := browser.Call(ctx, "Target.attachToTarget", cdpconn.Args{"targetId": of.targetID, "flatten": true}, &attached); err != nil {
+	side, detach, err := aside(ctx, of.Session, of.targetID)
+	if err != nil {
 		return nil, err
 	}
-	side := of.Sibling(attached.SessionID)
-	defer side.End()
-	defer browser.Send("Target.detachFromTarget", cdpconn.Args{"sessionId": side.ID})
+	defer detach()
 	var mu sync.Mutex
 	var announced []jsonx.Raw
 	room := mapBudget

@@ -40,24 +40,19 @@ const (
 func (t *Tab) Navigate(ctx context.Context, url, move string, wait time.Duration) (*Arrival, error) {
 	arrival := &Arrival{FrameID: t.ID}
 	effects, err := t.act(ctx, whileCrashed|whilePaused, func(a *action) error {
-		moves, err := t.prepareToLeave(ctx, a)
-		if err != nil {
+		if err := t.prepareToLeave(ctx, a); err != nil {
 			return err
 		}
 		bounded, cancel := context.WithTimeout(ctx, wait)
 		defer cancel()
-		err = t.depart(bounded, url, move, arrival)
-		if err == nil {
-			err = t.until(bounded, whileCrashed, func(s *state) bool { return arrival.committed(s, a, moves) })
-		}
-		if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
-			// Chrome holds back every command to a tab that waits for a server.
-			_ = t.call(context.WithoutCancel(ctx), t.main, whileCrashed, "Page.stopLoading", nil, nil)
+		if err := t.leave(bounded, a, url, move, arrival); err != nil && bounded.Err() != nil {
 			return cmp.Or(ctx.Err(), error(fault.New(fault.Timeout, "the server gave no answer in %v, and the navigation was stopped", wait).Next("check the server, or raise waitMs")))
+		} else if err != nil {
+			return err
 		}
-		if err == nil {
-			err = t.until(bounded, 0, func(s *state) bool { return s.page.loaded && !s.page.started || arrival.LoaderID == "" && url != "" })
-		}
+		err := t.until(bounded, 0, func(s *state) bool {
+			return s.page.loaded && !s.page.started || arrival.LoaderID == "" && url != "" && t.Status().blocker(0) == nil
+		})
 		if err != nil && !interrupted(err) && !errors.Is(err, context.DeadlineExceeded) {
 			return err
 		}
@@ -74,55 +69,16 @@ func (t *Tab) Navigate(ctx context.Context, url, move string, wait time.Duration
 	return arrival, err
 }
 
-// prepareToLeave frees a page that could not otherwise let go, and returns its count of moves.
-func (t *Tab) prepareToLeave(ctx context.Context, a *action) (moves int, err error) {
-	select {
-	case <-t.started:
-	case <-ctx.Done():
-		return 0, ctx.Err()
-	}
-	if t.Status().Pause != nil {
-		if err := t.continueFrom(ctx, "Debugger.resume"); err != nil {
-			return 0, err
-		}
-	}
-	var navigating bool
-	_ = t.actor.Ask(func(s *state) { navigating = s.page.started })
-	if !navigating && t.Status().blocker(0) == nil && !t.responds(time.Second, probe()) {
-		t.terminate()
-	}
-	err = t.actor.Ask(func(s *state) { a.leaving, moves = true, s.page.moves })
-	return moves, err
-}
-
-func (t *Tab) depart(ctx context.Context, url, move string, arrival *Arrival) error {
-	const tolerated = whileCrashed
-	if move == Reload {
-		return t.call(ctx, t.main, tolerated, "Page.reload", nil, nil)
-	}
-	if url == "" {
-		var history page.GetNavigationHistoryReply
-		if err := t.call(ctx, t.main, tolerated, "Page.getNavigationHistory", nil, &history); err != nil {
+// Depart is Navigate that returns once the new document is there, without waiting for its load.
+func (t *Tab) Depart(ctx context.Context, url string) (*Arrival, error) {
+	arrival := &Arrival{}
+	_, err := t.act(ctx, whileCrashed|whilePaused, func(a *action) error {
+		if err := t.prepareToLeave(ctx, a); err != nil {
 			return err
 		}
-		index := history.CurrentIndex + map[string]int{Back: -1, Forward: 1}[move]
-		if index < 0 || index >= len(history.Entries) {
-			return fault.New(fault.NotFound, "there is no page to go %s to", move).Next("give a url instead")
-		}
-		return t.call(ctx, t.main, tolerated, "Page.navigateToHistoryEntry", page.NewNavigateToHistoryEntryArgs(history.Entries[index].ID), nil)
-	}
-	err := t.call(ctx, t.main, tolerated, "Page.navigate", page.NewNavigateArgs(url), arrival)
-	if fault.Is(err, fault.Protocol) {
-		return fault.New(fault.InvalidArgument, "%v", err).Next("give the whole URL, such as https://example.com/")
-	}
-	return err
-}
-
-// committed reports whether the navigation has its document, or will get none.
-func (arrival *Arrival) committed(s *state, a *action, movesBefore int) bool {
-	r := s.network.document
-	aborted := arrival.ErrorText == "net::ERR_ABORTED" || r != nil && a.requests[r.RequestID] != nil && r.answered()
-	return s.page.moves > movesBefore || aborted && !s.page.started
+		return t.leave(ctx, a, url, "", arrival)
+	})
+	return arrival, err
 }
 
 func (t *Tab) describeArrival(ctx context.Context, a *action, arrival *Arrival, loaded bool) {

@@ -302,11 +302,3 @@ func (t *Tab) SocketFrames(requestID string) (frames []SocketFrame) {
 	})
 	return frames
 }
-
-// sessions lists the tab's sessions, its own first.
-func (t *Tab) sessions() (all []*session) {
-	_ = t.actor.Ask(func(s *state) {
-		all = slices.SortedFunc(maps.Values(s.sessions), func(a, b *session) int { return cmp.Compare(a.parent, b.parent) })
-	})
-	return all
-}

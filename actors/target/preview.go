@@ -10,14 +10,13 @@ import (
 
 // remoteObject is a JavaScript value as Chrome describes it.
 type remoteObject struct {
-	Type           string    `json:"type"`
-	Subtype        string    `json:"subtype"`
-	ClassName      string    `json:"className"`
-	Value          jsonx.Raw `json:"value"`
-	Unserializable string    `json:"unserializableValue"`
-	Description    string    `json:"description"`
-	ObjectID       string    `json:"objectId"`
-	Preview        *preview  `json:"preview"`
+	Type        string    `json:"type"`
+	Subtype     string    `json:"subtype"`
+	ClassName   string    `json:"className"`
+	Value       jsonx.Raw `json:"value"`
+	Description string    `json:"description"`
+	ObjectID    string    `json:"objectId"`
+	Preview     *preview  `json:"preview"`
 }
 
 type preview struct {

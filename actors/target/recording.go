@@ -64,7 +64,7 @@ func (t *Tab) Record(ctx context.Context, kind string, file *os.File, abandon <-
 	if _, err := t.mainDocument(ctx); err != nil {
 		return nil, err
 	}
-	own, detach, err := t.aside(ctx, t.ID)
+	own, detach, err := aside(ctx, t.main, t.ID)
 	if err != nil {
 		return nil, err
 	}

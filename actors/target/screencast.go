@@ -22,7 +22,7 @@ type Picture struct {
 // stop is called. show runs on the connection's reader, and must not block.
 // Each cast has a session of its own, which no screenshot or raw command disturbs.
 func (t *Tab) Cast(ctx context.Context, show func(*Picture)) (stop func(), err error) {
-	own, stop, err := t.aside(ctx, t.ID)
+	own, stop, err := aside(ctx, t.main, t.ID)
 	if err != nil {
 		return nil, err
 	}

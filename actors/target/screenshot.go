@@ -35,28 +35,6 @@ func (m layoutMetrics) pixelRatio() float64 {
 	return cmp.Or(m.Device.ClientWidth, 1) / cmp.Or(m.CSS.ClientWidth, m.Device.ClientWidth, 1)
 }
 
-// Rect is an area in CSS pixels from the corner of the viewport, as for a click.
-type Rect struct {
-	X      float64 `json:"x"`
-	Y      float64 `json:"y"`
-	Width  float64 `json:"width"`
-	Height float64 `json:"height"`
-}
-
-// box scrolls an element into view and measures it.
-func (t *Tab) box(ctx context.Context, el *element) (Rect, error) {
-	var corners struct{ From, To Point }
-	if err := t.invoke(ctx, el.document, &corners, "corners", el); err != nil {
-		return Rect{}, err
-	}
-	if el.frameID != t.ID {
-		_ = t.invoke(ctx, el.document, nil, "frames") // The outer frames scroll a moment later.
-	}
-	from, err := t.toTop(ctx, el.document, corners.From, false)
-	to, toErr := t.toTop(ctx, el.document, corners.To, false)
-	return Rect{from.X, from.Y, to.X - from.X, to.Y - from.Y}, cmp.Or(err, toErr)
-}
-
 // Framing is a part of the page, ready to be captured.
 type Framing struct {
 	Area       Rect

@@ -11,28 +11,6 @@ import (
 
 // This file has the operations that only scripts use.
 
-// Depart is Navigate that returns once the new document is there, without waiting for its load.
-func (t *Tab) Depart(ctx context.Context, url string) (*Arrival, error) {
-	arrival := &Arrival{}
-	_, err := t.act(ctx, whileCrashed|whilePaused, func(a *action) error {
-		moves, err := t.prepareToLeave(ctx, a)
-		if err == nil {
-			err = t.depart(ctx, url, "", arrival)
-		}
-		if err == nil {
-			err = t.until(ctx, whileCrashed, func(s *state) bool { return arrival.committed(s, a, moves) })
-		}
-		if err != nil && ctx.Err() != nil {
-			// Chrome holds back every command to a tab that waits for a server.
-			t.main.Send("Page.stopLoading", nil)
-		} else if interrupted(err) && arrival.FrameID != "" {
-			return nil
-		}
-		return err
-	})
-	return arrival, err
-}
-
 // InsertText puts text at the caret in one piece, as a paste does.
 func (t *Tab) InsertText(ctx context.Context, text string) (*Effects, error) {
 	return t.act(ctx, 0, func(a *action) error {

@@ -127,6 +127,19 @@ func (t *Tab) Configure(setup Setup) {
 	})
 }
 
+// Disown ends a lane's emulation and rules in a tab that outlives it, and with debugging its breakpoints and any stop.
+func (t *Tab) Disown(debugging bool) {
+	_ = t.actor.Ask(func(s *state) {
+		if s.configure(Setup{FileRoots: s.setup.FileRoots}); debugging {
+			s.uproot(func(string) bool { return true })
+			s.switchDebugger(false)
+			for _, in := range s.sessions {
+				s.resumed(in, nil)
+			}
+		}
+	})
+}
+
 // Follow is Configure for a worker, which takes only a lane's emulation and rules. It does not wait.
 func (t *Tab) Follow(lane Setup) {
 	t.actor.Tell(func(s *state) {
@@ -152,7 +165,7 @@ func (t *Tab) Attribute(callID string) (done func()) {
 // On a tab just attached, that includes Chrome's replay of earlier messages.
 func (t *Tab) Sync(ctx context.Context) {
 	_ = t.Ready(ctx)
-	_ = t.afterHeld(func(s *state) { s.recordGap() })
+	_ = t.afterDelayed(func(s *state) { s.recordGap() })
 }
 
 // Ready waits for a newly attached tab to answer. One that is frozen never does.
@@ -296,4 +309,12 @@ func (t *Tab) within(ctx context.Context, limit time.Duration, holds func(*state
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	return t.until(ctx, 0, holds) == nil
+}
+
+// ShownURL is the tab's present URL, fit to show.
+func (t *Tab) ShownURL() string {
+	if t.Barred() != nil {
+		return veilURL(t.Status().URL)
+	}
+	return t.env.Log.Secrets.Text(cleanURL(t.Status().URL)) // A form may have put a password there, under any name.
 }

@@ -146,7 +146,7 @@ const maxHeapChunks = 1 << 14
 
 // SnapshotHeap writes a snapshot of the target's JavaScript heap into an empty file.
 func (t *Tab) SnapshotHeap(ctx context.Context, file *os.File) (*perf.Heap, error) {
-	own, detach, err := t.aside(ctx, t.ID)
+	own, detach, err := aside(ctx, t.main, t.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -26,11 +26,13 @@ func (t *Tab) watch(ctx context.Context, holds func() (bool, error)) error {
 // WaitText waits until text shows in some frame, or with shown false, in none.
 func (t *Tab) WaitText(ctx context.Context, text string, shown bool) error {
 	return t.watch(ctx, func() (bool, error) {
+		unread := false // A frame that does not answer may still show it.
 		found, err := t.eachDocument(ctx, func(ctx context.Context, d *document) (has bool, err error) {
 			err = t.invoke(ctx, d, &has, "hasText", text)
+			unread = unread || err != nil && !errors.Is(err, errMovedOn)
 			return has, err
 		})
-		return found == shown, err
+		return found == shown && (shown || !unread), err
 	})
 }
 
@@ -92,14 +94,6 @@ func (t *Tab) WaitNetworkIdle(ctx context.Context, quiet time.Duration) error {
 			return errors.Join(ctx.Err(), t.Status().blocker(0))
 		}
 	}
-}
-
-// ShownURL is the tab's present URL, fit to show.
-func (t *Tab) ShownURL() string {
-	if t.Barred() != nil {
-		return veilURL(t.Status().URL)
-	}
-	return t.env.Log.Secrets.Text(cleanURL(t.Status().URL)) // A form may have put a password there, under any name.
 }
 
 // Observe runs a wait, and returns what happened in the tab meanwhile.

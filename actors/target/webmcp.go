@@ -71,7 +71,7 @@ func (t *Tab) PageTools(ctx context.Context) (tools []PageTool, err error) {
 }
 
 func (t *Tab) announcedTools(ctx context.Context, d *document) ([]announcedTool, error) {
-	own, detach, err := t.aside(ctx, d.frameID)
+	own, detach, err := aside(ctx, t.main, d.frameID)
 	if err != nil {
 		return nil, errMovedOn
 	}
@@ -143,7 +143,7 @@ func (p *PageTool) AwaitsSubmit() bool { return p.Form && !p.Annotations["autosu
 
 // CallPageTool calls a tool, as an action. A dialog or a stop that it causes is an effect, and then there is no output.
 func (t *Tab) CallPageTool(ctx context.Context, tool *PageTool, input jsonx.Raw) (output jsonx.Raw, effects *Effects, err error) {
-	own, detach, err := t.aside(ctx, tool.document.session.targetID)
+	own, detach, err := aside(ctx, t.main, tool.document.session.targetID)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -45,7 +45,8 @@ func (c *statusCommand) Run(in *invocation) error {
 	for _, n := range status.Nodes {
 		if n.Role != "" {
 			row("")
-			row(n.Role, n.Name+":", n.Health+",", fmt.Sprintf("%d of %d lanes", n.Load, n.MaxLanes), strings.Join(n.Labels, " "))
+			load := strings.Replace(fmt.Sprintf("%d of %d lanes", n.Load, n.MaxLanes), " of 0 ", " ", 1) // A node not yet heard has named no limit.
+			row(n.Role, n.Name+":", n.Health+",", load, strings.Join(n.Labels, " "))
 		}
 		if n.Pid == 0 {
 			continue // The hub has not heard from it.

@@ -188,11 +188,17 @@ func errWrongForm(data json.RawMessage, want reflect.Type) error {
 	return fmt.Errorf("%.100s is not %s", strings.Join(strings.Fields(string(data)), " "), forms[want.Kind()])
 }
 
-// Over returns g with the rest filled in from under.
+// Over returns g with the rest filled in from under. Each group counts as a setting,
+// so that switching one on does not undo another's being off.
 func (g Given) Over(under Given) Given {
 	merged := Given{}
 	maps.Copy(merged, under)
 	maps.Copy(merged, g)
+	var upper, lower Groups
+	if json.Unmarshal(g["groups"], &upper) == nil && json.Unmarshal(under["groups"], &lower) == nil && len(lower) > 0 {
+		maps.Copy(lower, upper)
+		merged["groups"], _ = json.Marshal(lower)
+	}
 	return merged
 }
 

@@ -87,6 +87,16 @@ func TestSaveAndRefresh(t *testing.T) {
 	}
 }
 
+func TestAGroupStaysOffWhenAnotherIsSwitched(t *testing.T) {
+	store, err := openWith(t, `{"groups": {"raw": false, "debug": false}}`, Given{"groups": []byte(`"emulate=true"`)})
+	if err == nil {
+		err = store.Apply(Given{"groups": []byte(`"pdf=true,debug=true"`)}, false)
+	}
+	if g := store.Get().Groups; err != nil || g.Callable("raw") || !g.Listed("emulate") || !g.Listed("pdf") || !g.Listed("debug") {
+		t.Errorf("the groups are %v (%v)", g, err)
+	}
+}
+
 func TestMatchHost(t *testing.T) {
 	for host, want := range map[string]bool{"Example.com.": true, "a.example.com": false, "x.y.cdn.example": true, "cdn.example": false, "evilcdn.example": false, "": false} {
 		if MatchHost([]string{"example.com", "*.CDN.example"}, host) != want {

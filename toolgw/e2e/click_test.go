@@ -197,3 +197,11 @@ func TestNativeDragToAGoalFarAway(t *testing.T) {
 		c.Sees("seen", []string{"card", "end", "click"})
 	}
 }
+
+func TestDragToAGoalThatWouldLieUnderABar(t *testing.T) {
+	c := rig.Open(t, `<div style="position:fixed;top:0;width:100%;height:100px;background:white">Bar</div><div style="height:900px"></div>
+		<div id="bin" style="height:50px" ondragover="event.preventDefault()" ondrop="dropped = true">Bin</div><div style="height:2000px"></div>
+		<div id="card" draggable="true" ondragstart="event.dataTransfer.setData('text', 'card')">Card</div>`)
+	c.Call("chrome_input", M{"action": "drag", "selector": "#card", "to": "#bin"})
+	c.Sees("window.dropped", true)
+}

@@ -93,3 +93,33 @@ func TestPause(t *testing.T) {
 	c.Call("chrome_debug", M{"action": "pause"}).Want("paused", true).Want("callFrames.0.functionName", "count")
 	c.Call("chrome_debug", M{"action": "resume"}).Want("paused", false)
 }
+
+func TestLeavingAPageThatIsPausedInALoop(t *testing.T) {
+	c := rig.NewLane(t)
+	site := rig.Serve(t, rig.Routes{"/": `<button onclick="spin()">Go</button><script src="/spin.js"></script>`, "/next": "next",
+		"/spin.js": "function spin() { setInterval(tick); for (let i = 0; i < 50; i++) tick() } function tick() {\n  document.title = 1\n}\nloaded = true"})
+	for _, args := range []M{{"url": site.URL + "/next"}, {"url": site.Cross + "/next"}, {"action": "reload"}} {
+		c.Visit(site.URL)
+		c.Call("chrome_breakpoint", M{"action": "set", "url": "spin.js", "line": 2})
+		c.Call("chrome_click", M{"name": "Go"}).Want("effects.paused.line", 2)
+		c.Call("chrome_navigate", args).Want("loaded", true)
+		c.Sees("document.title", "")
+	}
+	c.Call("chrome_breakpoint", M{"action": "set", "url": "spin.js", "line": 4})
+	for range 3 { // From the second on, it leaves a page that is paused.
+		c.Call("chrome_navigate", M{"action": "reload"}).Want("loaded", false).Want("effects.paused.line", 4)
+	}
+}
+
+func TestAClosedLaneLeavesNothingInATabThatStays(t *testing.T) {
+	c, _ := openApp(t)
+	tab := c.Call("chrome_tab", M{"action": "show"}).Text("targetId")
+	c.Call("chrome_emulate", M{"timezone": "Pacific/Kiritimati"})
+	c.Call("chrome_route", M{"action": "add", "url": "/other", "status": 418})
+	c.Call("chrome_breakpoint", M{"action": "set", "url": "app.js", "line": 3})
+	c.Call("chrome_click", M{"selector": "#buy"}).Want("effects.paused.line", 3)
+	c.Call("browser_lane", M{"action": "close"})
+	c.Call("chrome_evaluate", M{"targetId": tab, "expression": `total(4), [document.title, (await fetch("/other")).status, new Date().getTimezoneOffset() == -840]`}).
+		Want("value", []any{"total 5", 200, false})
+	c.Call("chrome_tab", M{"action": "close", "targetId": tab})
+}

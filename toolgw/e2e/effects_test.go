@@ -147,3 +147,11 @@ func TestOutlinePagingFindAndDiff(t *testing.T) {
 	c.Call("chrome_snapshot", M{"selector": "#f"}).Has("snapshot", "PIN").Lacks("Buy")
 	c.Call("chrome_snapshot", M{"interactive": true}).Has("snapshot", "Buy 1").Lacks("heading")
 }
+
+func TestAFormThatChromeWillNotSend(t *testing.T) {
+	c := rig.Open(t, `<form onsubmit="sent = true; return false"><input name="mail" type="email" required><button>Send</button></form>`)
+	c.Call("chrome_click", M{"name": "Send"}).Want("effects.invalidFields.#", 1).Has("effects.invalidFields.0", "mail: ")
+	c.Call("chrome_fill", fields(M{"name": "mail", "value": "a@b.example"}))
+	c.Call("chrome_click", M{"name": "Send"}).Want("effects", nil)
+	c.Sees("sent", true)
+}

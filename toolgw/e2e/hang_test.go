@@ -219,3 +219,25 @@ func TestSleepingTabIsNamedAndHoldsUpNothing(t *testing.T) {
 	})
 	c.Call("chrome_tab", M{"action": "close", "targetId": sleeper}).Want("closed", true)
 }
+
+func TestTextInABusyFrameIsNotGone(t *testing.T) {
+	c := rig.NewLane(t)
+	began, release := make(chan struct{}), make(chan struct{})
+	defer close(release)
+	c.Visit(rig.Serve(t, rig.Routes{"/": `<iframe src="CROSS/frame"></iframe>`, "/block": func(http.ResponseWriter, *http.Request) { close(began); <-release },
+		"/frame": `Processing<script>onmessage = () => { const r = new XMLHttpRequest(); r.open("GET", "/block", false); r.send() }</script>`}).URL)
+	c.Eval(`frames[0].postMessage(0, "*")`)
+	<-began
+	c.Fails("timeout", "chrome_wait", M{"textGone": "Processing", "timeoutMs": 1500})
+}
+
+func TestCancellingAWaitLeavesThePagesScriptAlone(t *testing.T) {
+	c := rig.Open(t, "")
+	c.Eval(`void setTimeout(() => { console.log("began"); for (const end = Date.now() + 2500; Date.now() < end; ); saved = true }, 300)`)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	go c.Client.Call(ctx, c.Request("chrome_wait", M{"text": "never"}))
+	rig.Eventually(t, "the script runs", func() bool { return c.Call("chrome_console", nil).Get("entries.#").Int() > 0 })
+	cancel()
+	c.Sees("window.saved", true)
+}

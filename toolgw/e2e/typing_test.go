@@ -233,3 +233,10 @@ func TestTypedPasswordStaysOutOfTitlesAndDialogs(t *testing.T) {
 	c.Call("chrome_snapshot", nil).Want("title", "***")
 	c.Visit(dataURL("<title>"+password+"</title>")).Want("title", "***")
 }
+
+func TestANumberThatLosesItsPointIsRejected(t *testing.T) {
+	c := rig.Open(t, `<input id="sum" oninput="value = value.replace(/\D/g, '')"><input id="pin" maxlength="4" value="1234">`)
+	c.Fails("rejected", "chrome_type", M{"selector": "#sum", "text": "-5"}).Has("error", `holds "5"`)
+	c.Fails("rejected", "chrome_fill", fields(M{"selector": "#sum", "value": "12.50"})).Want("fields.0.value", "1250")
+	c.Fails("rejected", "chrome_type", M{"selector": "#pin", "text": "4"})
+}

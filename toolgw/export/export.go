@@ -65,7 +65,7 @@ func (e Export) checkRecorded(ctx context.Context) error {
 	}
 	if !found {
 		return fault.New(fault.NotFound, "nothing is recorded for %.200q", cmp.Or(e.TargetID, e.Lane)).
-			Next("cdp-node tail --no-follow --kind lane,target lists the lanes and tabs that are")
+			Next("cdp-node tail --no-follow --kind lane,target lists the recorded lanes and tabs")
 	}
 	return nil
 }

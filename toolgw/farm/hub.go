@@ -196,8 +196,12 @@ func (h *Hub) callSeated(ctx context.Context, s *seat, route toolgw.Route, reque
 	case route.ReadsLog && events.IsToken(cmp.Or(route.TargetID, s.TargetID)):
 		return h.Local.ReadMirror(ctx, s.Node, cmp.Or(route.TargetID, s.TargetID), request)
 	}
+	next := "Wait for the node, or reopen"
+	if _, member := h.roster.All()[s.Node]; !member && s.Node != h.Name {
+		next = "The node was revoked; reopen"
+	}
 	return toolgw.Failure(fault.From(result.Decode(nil)).Next(
-		"check what it did; its tab was at %s. Wait for the node, or reopen the lane elsewhere, without its tabs and cookies, with chrome_navigate", cmp.Or(s.URL, "about:blank")))
+		"check what it did; its tab was at %s. %s the lane elsewhere, without its tabs and cookies, with chrome_navigate", cmp.Or(s.URL, "about:blank"), next))
 }
 
 func (h *Hub) listLanes(tenant string) toolgw.Result {

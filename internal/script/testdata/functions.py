@@ -69,6 +69,7 @@ same(js("lastKey"), ["Enter", 13, False])
 same(fill_field("nickname", 7), {"field": "nickname", "selector": None, "value": "7"})
 for name, value in [("terms", True), ("plan", "Team"), ("size", "l"), ("In the frame", "deep")]:
     fill_field(name, value)
+raises(RuntimeError, 'offers "s"', lambda: fill_field("size", "yes"))
 same(js("[document.querySelector('[placeholder]').value, terms.checked, plan.value, large.checked]"), ["7", True, "team", True])
 same(js("inner.value", iframe_target("/frame")), "deep")
 raises(RuntimeError, "form_fields()", lambda: fill_field("absent", "x"))
