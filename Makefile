@@ -24,10 +24,10 @@ bench: build
 	@deploy/setup.sh bench
 	go run ./bench $(ARGS)
 
-# Two packages at a time, the longest first: each runs its own Chromium.
+# Two packages at a time, the longest first: each runs its own Chromium. make lint vets.
 test:
 	@deploy/setup.sh test
-	go test -race -count=1 -p 2 -timeout 20m ./toolgw/farm ./toolgw/e2e ./...
+	go test -race -vet=off -count=1 -p 2 -timeout 20m ./toolgw/farm ./toolgw/e2e ./...
 
 soak:
 	@deploy/setup.sh test

@@ -16,10 +16,12 @@ import (
 const (
 	settleLimit   = 10 * time.Second       // All of it, which only a slow navigation uses up.
 	startLimit    = 500 * time.Millisecond // A requested navigation to start, or a popup to appear.
-	requestLimit  = 2 * time.Second        // The headers of requests, and frames.
+	requestLimit  = 2 * time.Second        // The headers of requests and downloads, and frames.
 	bodyLimit     = 30 * time.Millisecond  // Their bodies, which never end if the page does not read them.
 	loadLimit     = time.Second            // From DOMContentLoaded to load.
 	downloadLimit = 5 * time.Second
+	// transit allows for the time until the page takes up a question.
+	transit = 100 * time.Millisecond
 	// maxRounds is how deep a chain of requests is followed, so that a page that polls ends the wait.
 	maxRounds = 4
 	// maxListed bounds each list in Effects.
@@ -65,15 +67,17 @@ type NewTab struct {
 
 // action collects the effects of the operation under way. It belongs to the loop.
 type action struct {
-	effects       Effects
-	leaving       *departure // If set, a beforeunload dialog is to be accepted.
-	requests      map[string]*request
-	failed        map[string]bool
-	loadingFrames map[string]bool
-	expectedTabs  int
-	popups        []*Tab
-	downloadIDs   []string
-	dragged       jsonx.Raw // The data of a native drag that has begun.
+	began             time.Time
+	effects           Effects
+	leaving           *departure // If set, a beforeunload dialog is to be accepted.
+	requests          map[string]*request
+	failed            map[string]bool
+	loadingFrames     map[string]bool
+	expectedTabs      int
+	popups            []*Tab
+	expectedDownloads int
+	downloadIDs       []string
+	dragged           jsonx.Raw // The data of a native drag that has begun.
 }
 
 // observe sees each of the tab's events as it is stored, masked.
@@ -142,7 +146,7 @@ func (t *Tab) act(ctx context.Context, tolerated obstacle, do func(*action) erro
 	if err := t.Barred(); err != nil { // A person may have come while this waited.
 		return nil, err
 	}
-	a := &action{requests: map[string]*request{}, failed: map[string]bool{}, loadingFrames: map[string]bool{}}
+	a := &action{began: time.Now(), requests: map[string]*request{}, failed: map[string]bool{}, loadingFrames: map[string]bool{}}
 	t.actor.Tell(func(s *state) {
 		s.action = a
 		s.liftVeil()
@@ -191,7 +195,7 @@ func (t *Tab) settle(ctx context.Context, a *action, first func(context.Context)
 	// Chrome can acknowledge an input before it announces what that caused, so
 	// each look at the state follows a round trip to the renderer.
 	if first == nil {
-		t.roundTrip(bounded)
+		t.askReaction(bounded)
 	} else if err := first(bounded); err != nil {
 		return err
 	}
@@ -200,7 +204,7 @@ func (t *Tab) settle(ctx context.Context, a *action, first func(context.Context)
 		if !t.awaitWork(bounded, a, waited) {
 			break
 		}
-		t.roundTrip(bounded)
+		t.askReaction(bounded)
 	}
 	if status := t.Status(); status.Crashed {
 		return status.blocker(0)
@@ -215,7 +219,7 @@ func (t *Tab) awaitWork(ctx context.Context, a *action, waited map[*request]bool
 	err := t.actor.Ask(func(s *state) {
 		requests = slices.DeleteFunc(a.awaited(), func(r *request) bool { return waited[r] })
 		navigating = s.page.requested || s.page.started || a.effects.Navigated != nil && !s.page.domReady
-		other = len(a.loadingFrames) > 0 || a.expectedTabs > 0 || a.downloading()
+		other = len(a.loadingFrames) > 0 || a.expectedTabs > 0 || a.downloading() || a.expectedDownloads > len(a.downloadIDs)
 	})
 	if err != nil || !navigating && !other && len(requests) == 0 {
 		return false
@@ -231,6 +235,9 @@ func (t *Tab) awaitWork(ctx context.Context, a *action, waited map[*request]bool
 	})
 	t.within(ctx, bodyLimit, func(*state) bool { return !slices.ContainsFunc(requests, func(r *request) bool { return r.Pending }) })
 	t.awaitPopups(ctx, a)
+	if !t.within(ctx, requestLimit, func(*state) bool { return len(a.downloadIDs) >= a.expectedDownloads }) {
+		t.actor.Tell(func(*state) { a.expectedDownloads = 0 })
+	}
 	t.within(ctx, downloadLimit, func(*state) bool { return !a.downloading() })
 	return answered && ctx.Err() == nil && t.Status().blocker(0) == nil
 }
@@ -264,6 +271,35 @@ func (t *Tab) awaitPopups(ctx context.Context, a *action) {
 
 func (a *action) downloading() bool {
 	return slices.ContainsFunc(a.effects.Downloads, func(d events.Download) bool { return d.State == "inProgress" })
+}
+
+// reaction is what only the page can tell of an action.
+type reaction struct {
+	Seen      bool // The guarded click.
+	Invalid   []string
+	Downloads int
+}
+
+// react calls a method of the helper that gives a reaction, and adds that to the action under way.
+func (t *Tab) react(ctx context.Context, d *document, method string) (r reaction, err error) {
+	var began time.Time
+	_ = t.actor.Ask(func(s *state) { began = s.action.began })
+	if err = t.invoke(ctx, d, &r, method, (time.Since(began) + transit).Milliseconds()); err == nil {
+		t.actor.Tell(func(s *state) {
+			s.action.expectedDownloads += r.Downloads
+			for _, field := range r.Invalid {
+				s.action.effects.InvalidFields = append(s.action.effects.InvalidFields, t.env.Log.Secrets.Text(events.MaskAndCut(field, 300)))
+			}
+		})
+	}
+	return r, err
+}
+
+// askReaction is a roundTrip within an action.
+func (t *Tab) askReaction(ctx context.Context) {
+	if main, err := t.mainDocument(ctx); err == nil {
+		_, _ = t.react(ctx, main, "reaction")
+	}
 }
 
 // roundTrip returns once the page has run the tasks that were due.

@@ -188,6 +188,14 @@
     { capture: true },
   );
 
+  /** The latest clicks on links with a download attribute, of which Chrome says nothing until the server answers. @type {Event[]} */
+  let downloads = [];
+  /** @type {any} */ (window).navigation?.addEventListener("navigate", (/** @type {any} */ event) => {
+    if (event.downloadRequest !== null) downloads = [...downloads.slice(-9), event];
+  });
+  /** Counts each once. @param {number} age Older ones, in ms, are not the action's. */
+  const takeDownloads = (age) => downloads.splice(0).filter((event) => !event.defaultPrevented && performance.now() - event.timeStamp <= age).length;
+
   /** Watches the next gesture, and keeps it from the page if el has moved from under it. @param {Element} el */
   function guard(el) {
     gesture?.watch.abort();
@@ -401,10 +409,17 @@
       return cover ? fail("covered", describe(cover)) : { x, y };
     },
 
-    async verdict() {
+    /** @param {number} age The action's, in ms. */
+    async reaction(age) {
+      await tick();
+      return { downloads: takeDownloads(age) };
+    },
+
+    /** @param {number} age */
+    async verdict(age) {
       gesture?.watch.abort();
       await tick();
-      return gesture?.cover ? fail("covered", gesture.cover) : { seen: gesture?.seen, invalid: gesture?.invalid };
+      return gesture?.cover ? fail("covered", gesture.cover) : { seen: gesture?.seen, invalid: gesture?.invalid, downloads: takeDownloads(age) };
     },
 
     /** Scrolls a point of the page into the viewport. @param {Point} at */

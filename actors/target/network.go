@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"maps"
 	"math"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -189,6 +190,9 @@ func (s *state) loadingEnded(_ *session, event *networkEvent) {
 	r.clock(event.Timestamp)
 	switch reason := cmp.Or(event.CORS.Error, event.BlockedReason); {
 	case event.Canceled && r.Status != 0: // Answered; the page wanted no body, or there was none.
+		if a := s.action; a != nil && a.requests[r.RequestID] != nil && r.isNavigation() && r.Status != http.StatusNoContent {
+			a.expectedDownloads++ // Chrome announces it a little later.
+		}
 	case event.Canceled:
 		r.ErrorText = "canceled: " + event.ErrorText
 	case reason != "":

@@ -9,7 +9,6 @@ import (
 
 	"github.com/mafredri/cdp/protocol/input"
 
-	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
 )
@@ -155,18 +154,7 @@ func (t *Tab) press(ctx context.Context, at Point, button string, count int) err
 // confirmClick asks the page whether the press reached the element. A page that
 // cannot answer, because the click took it away or stopped it, has seen it.
 func (t *Tab) confirmClick(ctx context.Context, el *element, hit Hit) error {
-	var verdict struct {
-		Seen    bool
-		Invalid []string
-	}
-	err := t.invoke(ctx, el.document, &verdict, "verdict")
-	if len(verdict.Invalid) > 0 {
-		t.actor.Tell(func(s *state) {
-			for _, field := range verdict.Invalid {
-				s.action.effects.InvalidFields = append(s.action.effects.InvalidFields, t.env.Log.Secrets.Text(events.MaskAndCut(field, 300)))
-			}
-		})
-	}
+	verdict, err := t.react(ctx, el.document, "verdict")
 	if missed, ok := errors.AsType[*problem](err); ok {
 		return missed
 	}

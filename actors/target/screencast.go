@@ -22,6 +22,31 @@ type Picture struct {
 // stop is called. show runs on the connection's reader, and must not block.
 // Each cast has a session of its own, which no screenshot or raw command disturbs.
 func (t *Tab) Cast(ctx context.Context, show func(*Picture)) (stop func(), err error) {
+	return t.cast(ctx, cdpconn.Args{"format": "jpeg", "quality": 75, "maxWidth": maxPictureSide, "maxHeight": maxPictureSide}, show)
+}
+
+// onScreen gives the last picture that the tab drew, which needs nothing of the page.
+func (t *Tab) onScreen(ctx context.Context, args cdpconn.Args) (image []byte, err error) {
+	pictures := make(chan *Picture, 1)
+	stop, err := t.cast(ctx, args, func(p *Picture) {
+		if len(pictures) == 0 {
+			pictures <- p
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer stop()
+	select {
+	case p := <-pictures:
+		err = jsonx.Unmarshal(p.JPEG, &image)
+		return image, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (t *Tab) cast(ctx context.Context, args cdpconn.Args, show func(*Picture)) (stop func(), err error) {
 	own, stop, err := aside(ctx, t.main, t.ID)
 	if err != nil {
 		return nil, err
@@ -43,8 +68,8 @@ func (t *Tab) Cast(ctx context.Context, show func(*Picture)) (stop func(), err e
 		}
 	})
 	// Without sendLastFrame, the last frame of a burst may be dropped and the picture stay behind.
-	err = own.Call(ctx, "Page.startScreencast", cdpconn.Args{"format": "jpeg", "quality": 75, "maxWidth": maxPictureSide, "maxHeight": maxPictureSide, "sendLastFrame": true}, nil)
-	if err != nil {
+	args["sendLastFrame"] = true
+	if err = own.Call(ctx, "Page.startScreencast", args, nil); err != nil {
 		stop()
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/mafredri/cdp/protocol/page"
 	"github.com/mafredri/cdp/protocol/runtime"
 
+	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 )
@@ -23,6 +24,8 @@ const (
 	MaxSide = 16384
 	// hiddenAfter is how long a capture may take before the tab is made to draw.
 	hiddenAfter = 250 * time.Millisecond
+	// stuckAfter is how long a paused page gets to draw. One that stopped in the middle of a frame never does.
+	stuckAfter = time.Second
 )
 
 type layoutMetrics struct {
@@ -122,10 +125,23 @@ func (t *Tab) Screenshot(ctx context.Context, f *Framing, format string, quality
 		t.main.Send("Page.startScreencast", page.NewStartScreencastArgs().SetMaxWidth(16).SetMaxHeight(16))
 		close(cast)
 	})
-	err := t.await(ctx, pending, whilePaused, &reply)
+	drawn, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	defer time.AfterFunc(stuckAfter, func() {
+		if t.Status().Pause != nil && f.IsViewport() {
+			giveUp()
+		}
+	}).Stop()
+	err := t.await(drawn, pending, whilePaused, &reply)
 	if !late.Stop() {
 		<-cast
 		t.main.Send("Page.stopScreencast", nil)
+	}
+	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
+		reply.Data, err = t.onScreen(ctx, cdpconn.Args{"format": format, "quality": quality, "maxWidth": int(area.Width * scale), "maxHeight": int(area.Height * scale)})
+	}
+	if errors.Is(err, context.DeadlineExceeded) && t.Status().Pause != nil {
+		return nil, fault.New(fault.Paused, "the page stopped while it was drawing").Next("capture only the viewport, or resume it with chrome_debug")
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, fault.New(fault.Timeout, "the tab drew no frame: its window may be minimised, or its page busy").Next("bring it up with chrome_tab show, then try again")

@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"bytes"
+	"encoding/base64"
+	"image/png"
 	"testing"
 
 	rig "github.com/cdp-node/cdp-node/internal/testrig"
@@ -122,4 +125,20 @@ func TestAClosedLaneLeavesNothingInATabThatStays(t *testing.T) {
 	c.Call("chrome_evaluate", M{"targetId": tab, "expression": `total(4), [document.title, (await fetch("/other")).status, new Date().getTimezoneOffset() == -840]`}).
 		Want("value", []any{"total 5", 200, false})
 	c.Call("chrome_tab", M{"action": "close", "targetId": tab})
+}
+
+func TestScreenshotOfAPageThatStoppedWhileDrawing(t *testing.T) {
+	c := rig.Open(t, `<body style="background: lime">`)
+	want := c.Call("chrome_screenshot", nil)
+	c.Call("chrome_breakpoint", M{"action": "set", "url": "none.js", "line": 1})
+	c.Try("chrome_evaluate", M{"expression": `await new Promise(done => requestAnimationFrame(() => { debugger; done() }))`})
+	c.Call("chrome_debug", M{"action": "status"}).Want("paused", true)
+	shot := c.Call("chrome_screenshot", nil).Want("width", want.Get("width").Int()).Want("height", want.Get("height").Int())
+	data, err := base64.StdEncoding.DecodeString(shot.Text("data"))
+	rig.Check(t, err)
+	picture, err := png.Decode(bytes.NewReader(data))
+	rig.Check(t, err)
+	if r, g, _, _ := picture.At(50, 50).RGBA(); r > 0x1000 || g < 0xf000 {
+		t.Errorf("the picture has the colour %v", picture.At(50, 50))
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	rig "github.com/cdp-node/cdp-node/internal/testrig"
 )
@@ -77,20 +78,21 @@ func TestPopupsJoinTheLaneAndAreRecordedFromTheStart(t *testing.T) {
 func TestDownloadsAreSavedAndNeverOverwritten(t *testing.T) {
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{
-		"/": `<a href="/file?1">Get</a> <a href="/file?2" target="_blank">Tab</a> <a href="data:text/plain,3" download="../report.txt">Made</a>`,
+		"/": `<a href="/file?1">Get</a> <a href="/file?2" target="_blank">Tab</a> <a href="data:text/plain,3" download="../report.txt">Made</a> <a href="/file?4" download>Slow</a>`,
 		"/file": func(w http.ResponseWriter, r *http.Request) {
+			time.Sleep(100 * time.Millisecond) // A server that takes its time.
 			w.Header().Set("Content-Disposition", `attachment; filename="report.txt"`)
 			_, _ = io.WriteString(w, r.URL.RawQuery)
 		},
 	})
 	c.Visit(site.URL)
 	paths := map[string]string{}
-	for i, link := range []string{"Get", "Tab", "Made"} {
+	for i, link := range []string{"Get", "Tab", "Made", "Slow"} {
 		reply := c.Call("chrome_click", M{"name": link}).Want("effects.downloads.0.state", "completed").Want("effects.downloads.0.size", 1).Want("effects.navigated", nil)
 		paths[reply.Has("effects.downloads.0.path", filepath.Join(rig.Shared(t).Home, "downloads"), "report.txt").Text("effects.downloads.0.path")] = itoa(i + 1)
 	}
 	for path, want := range paths {
-		if got, err := os.ReadFile(path); string(got) != want || len(paths) != 3 {
+		if got, err := os.ReadFile(path); string(got) != want || len(paths) != 4 {
 			t.Errorf("%s holds %q, want %q (%v, of %v)", path, got, want, err, paths)
 		}
 	}

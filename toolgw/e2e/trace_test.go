@@ -71,6 +71,7 @@ func TestTraceAgreesWithThePage(t *testing.T) {
 	c.WorkDir = rig.Dir(t)
 	site := slowSite(t, c.WorkDir)
 	c.Visit(site.URL)
+	c.Until("banner.style.height") // This page's long task is over, and stays out of the trace.
 	c.Call("chrome_trace", M{"action": "start", "reload": true})
 	c.Fails("conflict", "chrome_trace", M{"action": "start"})
 	c.Fails("busy", "chrome_trace", M{"action": "start", "lane": "second tracer"})
@@ -128,11 +129,12 @@ func TestProfileAndHeapSnapshot(t *testing.T) {
 
 // colours plays a video, and gives the strongest colour of its first and last frames, and its length.
 const colours = `const video = document.createElement("video"), canvas = new OffscreenCanvas(1, 1).getContext("2d");
-	const next = name => new Promise((done, fail) => { video.addEventListener(name, done); video.onerror = () => fail(video.error.message) });
-	const colour = async at => { video.currentTime = at; await next("seeked"); canvas.drawImage(video, 0, 0, 1, 1);
+	const colourAfter = async step => { // A seek ends before its frame is there to be drawn.
+		await new Promise((done, fail) => { video.requestVideoFrameCallback(done); video.onerror = () => fail(video.error.message); step() });
+		canvas.drawImage(video, 0, 0, 1, 1);
 		const rgb = [...canvas.getImageData(0, 0, 1, 1).data.slice(0, 3)]; return ["red", "green", "blue"][rgb.indexOf(Math.max(...rgb))] };
-	video.src = URL.createObjectURL(await (await fetch("/file?" + name)).blob()); await next("loadeddata");
-	({first: await colour(0.01), last: await colour(video.duration), ms: video.duration * 1000})`
+	const file = URL.createObjectURL(await (await fetch("/file?" + name)).blob());
+	({first: await colourAfter(() => video.src = file), last: await colourAfter(() => video.currentTime = video.duration), ms: video.duration * 1000})`
 
 func TestVideoPlays(t *testing.T) {
 	c := rig.NewLane(t)
