@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	cdptarget "github.com/mafredri/cdp/protocol/target"
+	"github.com/tidwall/gjson"
 
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
@@ -44,6 +45,10 @@ type browserEvent struct {
 func (l *link) receive(raw cdpconn.Event) {
 	if raw.Session != "" {
 		return // Of a session that a raw command attached.
+	}
+	// Here, so that it comes before the page's actor lets the worker's script through.
+	if params := gjson.ParseBytes(raw.Params); raw.Method == "Target.attachedToTarget" && params.Get("targetInfo.type").Str == "shared_worker" && params.Get("waitingForDebugger").Bool() {
+		target.PrimeSharedWorker(l.conn.Session(params.Get("sessionId").Str))
 	}
 	l.browser.actor.Tell(func(s *state) {
 		var event browserEvent

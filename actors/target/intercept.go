@@ -86,11 +86,19 @@ func (s *state) intercept(to *session) {
 	switch {
 	case to.kind == "worker": // A dedicated worker's requests pass through its page.
 	case want.pattern == was.pattern && want.signsIn == was.signsIn:
+	case want.pattern == "" && to.kind == "shared_worker":
+		PrimeSharedWorker(to.Session)
 	case want.pattern == "":
 		s.apply(to, "Fetch.disable", nil)
 	default:
 		s.apply(to, "Fetch.enable", fetch.NewEnableArgs().SetPatterns([]fetch.RequestPattern{{URLPattern: &want.pattern}}).SetHandleAuthRequests(want.signsIn))
 	}
+}
+
+// PrimeSharedWorker turns interception on, for no request. A shared worker has it only if it was
+// on when its script arrived, and Chrome does not wait for a debugger with that. It does not block.
+func PrimeSharedWorker(worker cdpconn.Session) {
+	worker.Send("Fetch.enable", fetch.NewEnableArgs().SetPatterns([]fetch.RequestPattern{{URLPattern: new("cdp-node:none")}}))
 }
 
 // ShareWorker says whether the site's service worker also serves other lanes.

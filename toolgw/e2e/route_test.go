@@ -116,7 +116,11 @@ func TestRulesReachFramesAndWorkers(t *testing.T) {
 	c.Sees(both, []string{"mock", "mock"})
 	c.Sees(start+both, []string{"mock", "mock"})
 	c.Call("chrome_network", M{"url": "/api"}).Want("requests.#(mocked==true)#.source", []string{"worker", "iframe", "worker", "iframe"})
-	c.Sees(`ask(new SharedWorker("/shared.js").port)`, "mock")
+	c.Sees(`var shared = new SharedWorker("/shared.js").port; await ask(shared)`, "mock")
+	c.Call("chrome_route", M{"action": "clear"})
+	c.Sees(`ask(shared)`, "real")
+	addRule(c, M{"url": "/api", "body": "again"})
+	c.Sees(`ask(shared)`, "again")
 
 	c.Call("chrome_route", M{"action": "clear"})
 	c.Eval(`await new Promise(done => { navigator.serviceWorker.oncontrollerchange = done; navigator.serviceWorker.register("/service.js") })`)
