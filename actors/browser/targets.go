@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	cdptarget "github.com/mafredri/cdp/protocol/target"
-	"github.com/tidwall/gjson"
 
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
@@ -47,8 +46,11 @@ func (l *link) receive(raw cdpconn.Event) {
 		return // Of a session that a raw command attached.
 	}
 	// Here, so that it comes before the page's actor lets the worker's script through.
-	if params := gjson.ParseBytes(raw.Params); raw.Method == "Target.attachedToTarget" && params.Get("targetInfo.type").Str == "shared_worker" && params.Get("waitingForDebugger").Bool() {
-		target.PrimeSharedWorker(l.conn.Session(params.Get("sessionId").Str))
+	if raw.Method == "Target.attachedToTarget" {
+		var event target.Attachment
+		if jsonx.Unmarshal(raw.Params, &event) == nil && event.Held && event.Info.Type == "shared_worker" {
+			target.PrimeSharedWorker(l.conn.Session(event.SessionID))
+		}
 	}
 	l.browser.actor.Tell(func(s *state) {
 		var event browserEvent

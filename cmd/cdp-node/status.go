@@ -45,7 +45,10 @@ func (c *statusCommand) Run(in *invocation) error {
 	for _, n := range status.Nodes {
 		if n.Role != "" {
 			row("")
-			load := strings.Replace(fmt.Sprintf("%d of %d lanes", n.Load, n.MaxLanes), " of 0 ", " ", 1) // A node not yet heard has named no limit.
+			load := fmt.Sprintf("%d of %d lanes", n.Load, n.MaxLanes)
+			if n.MaxLanes == 0 { // A node not yet heard has named no limit.
+				load = fmt.Sprintf("%d lanes", n.Load)
+			}
 			row(n.Role, n.Name+":", n.Health+",", load, strings.Join(n.Labels, " "))
 		}
 		if n.Pid == 0 {
