@@ -1,5 +1,5 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
-NPM_BIN := internal/testrig/npm/node_modules/.bin
+NPM_BIN := internal/testing/npm/node_modules/.bin
 
 .PHONY: bench build demo dist docs soak test lint lint-go lint-js lint-python lint-tools
 
@@ -31,7 +31,7 @@ test:
 
 soak:
 	@deploy/setup.sh test
-	go test -count=1 -timeout 90m -v ./internal/soak -for 20m -faults 200 -cycles 1000 -events 1000000 -stall 8s $(ARGS)
+	go test -count=1 -timeout 90m -v ./internal/testing/soak -for 20m -faults 200 -cycles 1000 -events 1000000 -stall 8s $(ARGS)
 
 lint: lint-js lint-python lint-go
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 // checkGUI uses DSH's own page as a person does, in a Chrome that is not the plugin's.

@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 func TestMain(m *testing.M) { testrig.Main(m) }

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cdp-node/cdp-node/internal/node"
-	"github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/internal/app/node"
+	"github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 // runIn runs a build tool with the machine's own environment, which has Go's caches.

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 type (

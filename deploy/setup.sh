@@ -108,12 +108,12 @@ test | bench)
 	have git || system Git git
 	have ip || system "iproute2, for the tests of a farm across networks" iproute2
 	have ps || system ps procps
-	packages internal/testrig/npm
+	packages internal/testing/npm
 	dsh_host
 	[ "$1" = test ] || packages bench/peers
 	;;
 lint)
-	packages internal/testrig/npm
+	packages internal/testing/npm
 	python_linters
 	if ! "$tools/bin/golangci-lint" version 2>/dev/null | grep -qF "version ${GOLANGCI_LINT#v} "; then
 		echo "Installing golangci-lint $GOLANGCI_LINT"

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 // One host serves all the steps, since it takes seconds to boot.

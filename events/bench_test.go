@@ -15,7 +15,7 @@ import (
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/chrome"
-	"github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/internal/testing/testrig"
 	"github.com/cdp-node/cdp-node/toolgw"
 )
 

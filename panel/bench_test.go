@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 // report gives the median and the worst of times that the panel's own clock took.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cdp-node/cdp-node/internal/node"
-	"github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/internal/app/node"
+	"github.com/cdp-node/cdp-node/internal/testing/testrig"
 	"github.com/cdp-node/cdp-node/panel"
 	"github.com/cdp-node/cdp-node/toolgw"
 )

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/cdp-node/cdp-node/actors/target"
-	"github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/internal/testing/testrig"
 	"github.com/cdp-node/cdp-node/toolgw"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 // running reports whether a process exists and has not ended; without an init, an ended one may never be reaped.

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/cdp-node/cdp-node/internal/node"
+	"github.com/cdp-node/cdp-node/internal/app/node"
 	"github.com/cdp-node/cdp-node/toolgw/export"
 )
 

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/cdp-node/cdp-node/internal/node"
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/internal/app/node"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

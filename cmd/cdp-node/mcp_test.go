@@ -11,7 +11,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 func TestOfficialTypeScriptClient(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/pkg/browser"
 
+	"github.com/cdp-node/cdp-node/internal/app/node"
 	"github.com/cdp-node/cdp-node/internal/chrome"
 	"github.com/cdp-node/cdp-node/internal/fault"
-	"github.com/cdp-node/cdp-node/internal/node"
 	"github.com/cdp-node/cdp-node/panel"
 )
 

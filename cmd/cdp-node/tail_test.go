@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/cdp-node/cdp-node/events"
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 func startReading(t *testing.T, cmd *exec.Cmd) (stdout, stderr *bufio.Scanner) {

@@ -133,7 +133,7 @@ func (t target) compile(version string) ([]byte, error) {
 	}
 	defer os.RemoveAll(folder)
 	path := filepath.Join(folder, t.program())
-	if _, err := t.runGo("build", "-trimpath", "-ldflags=-s -w -X github.com/cdp-node/cdp-node/internal/node.Version="+version, "-o", path, "./cmd/cdp-node"); err != nil {
+	if _, err := t.runGo("build", "-trimpath", "-ldflags=-s -w -X github.com/cdp-node/cdp-node/internal/app/node.Version="+version, "-o", path, "./cmd/cdp-node"); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(path)

@@ -16,7 +16,7 @@ import (
 	"github.com/cdp-node/cdp-node/internal/outline"
 )
 
-const npmDir = "../testrig/npm"
+const npmDir = "../testing/npm"
 
 // manuals are pages from the Debian packages debian-faq and developers-reference.
 var manuals = []string{

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 // workspace stands in for the person's own, for every node of these tests.

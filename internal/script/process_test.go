@@ -19,7 +19,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 	"github.com/cdp-node/cdp-node/toolgw"
 )
 

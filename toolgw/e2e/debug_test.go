@@ -6,7 +6,7 @@ import (
 	"image/png"
 	"testing"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 const appJS = `function total(price) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 func TestOneClickReportsTheFailedRequestAndTheThrow(t *testing.T) {

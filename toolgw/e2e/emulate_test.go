@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 	"github.com/cdp-node/cdp-node/toolgw"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 	"github.com/cdp-node/cdp-node/toolgw"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 // promptly fails a step that only a deadline could have ended. The shortest of those is 10 s.

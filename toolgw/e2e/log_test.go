@@ -11,7 +11,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 func TestConsoleEntries(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"testing"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 // readPDF gives the size of the first page in points, and whether anything is filled in pure red.

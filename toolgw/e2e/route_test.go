@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 const getSource = `var get = (...args) => fetch(...args).then(r => r.text(), () => "failed");`

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 // loginSite signs a user in with a cookie that scripts cannot read and a token in local storage.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 func fields(list ...M) M { return M{"fields": list} }

@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 	"github.com/cdp-node/cdp-node/toolgw"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 func TestMain(m *testing.M) { testrig.Main(m) }

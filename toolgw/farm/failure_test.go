@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 // machine makes another namespace, wired to this one as 10.77.n.2, and returns the launcher that enters it.

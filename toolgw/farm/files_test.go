@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 // moveFiles checks that the files of the power tools come to a client's machine, and go from there to a worker.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/cdp-node/cdp-node/internal/node"
-	"github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/internal/app/node"
+	"github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 func burst(from, to int) string {

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

@@ -70,10 +70,10 @@ func Redirect(to string) func(http.ResponseWriter, *http.Request) {
 // Path is the path of a file in the repository.
 func Path(name ...string) string {
 	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(here), "..", ".."}, name...)...)
+	return filepath.Join(append([]string{filepath.Dir(here), "..", "..", ".."}, name...)...)
 }
 
 // NPM is the path of a file in the folder that holds the tests' npm packages.
 func NPM(name ...string) string {
-	return filepath.Join(append([]string{Path("internal", "testrig", "npm")}, name...)...)
+	return filepath.Join(append([]string{Path("internal", "testing", "npm")}, name...)...)
 }

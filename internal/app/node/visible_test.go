@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
 func startDisplay(t *testing.T) string {

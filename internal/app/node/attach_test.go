@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cdp-node/cdp-node/internal/node"
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/internal/app/node"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 	"github.com/cdp-node/cdp-node/toolgw"
 )
 

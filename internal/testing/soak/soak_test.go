@@ -24,7 +24,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/cdp-node/cdp-node/events"
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 	"github.com/cdp-node/cdp-node/toolgw"
 )
 

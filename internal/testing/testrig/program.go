@@ -14,7 +14,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/cdp-node/cdp-node/internal/node"
+	"github.com/cdp-node/cdp-node/internal/app/node"
 )
 
 var binary = sync.OnceValues(func() (string, error) {

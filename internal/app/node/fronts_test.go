@@ -10,8 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/cdp-node/cdp-node/internal/node"
-	rig "github.com/cdp-node/cdp-node/internal/testrig"
+	"github.com/cdp-node/cdp-node/internal/app/node"
+	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 	"github.com/cdp-node/cdp-node/panel"
 )
 
