@@ -92,8 +92,7 @@ func (o LaunchOptions) flags() []string {
 		"--no-first-run", "--no-default-browser-check", "--hide-crash-restore-bubble", "--disable-search-engine-choice-screen",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync",
 		"--disable-breakpad", "--disable-domain-reliability", "--metrics-recording-only", "--no-pings",
-		// The last would hold a page's timers after each input until the next frame, and an action waits for those.
-		"--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,NetworkTimeServiceQuerying,DeferRendererTasksAfterInput",
+		"--disable-features=" + strings.Join(o.disabledFeatures(), ","),
 		// Lanes work in windows that nobody looks at.
 		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
 		// Otherwise a page's burst of history changes makes Chrome ignore the next navigation.
@@ -112,6 +111,20 @@ func (o LaunchOptions) flags() []string {
 		flags = append(flags, "--no-sandbox") // Chrome refuses to start as root with one.
 	}
 	return append(flags, o.Args...)
+}
+
+// disabledFeatures go in one flag, since Chrome reads only the last --disable-features.
+func (o LaunchOptions) disabledFeatures() []string {
+	features := []string{
+		"Translate", "OptimizationHints", "MediaRouter", "AutofillServerCommunication", "NetworkTimeServiceQuerying",
+		// This would hold a page's timers after each input until the next frame, and an action waits for those.
+		"DeferRendererTasksAfterInput",
+	}
+	if o.Headless {
+		// Each window would load two pages for an address bar that nobody sees, at several times the cost of its tab.
+		features = append(features, "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup")
+	}
+	return features
 }
 
 // run starts cmd and reaps it, and whatever it leaves behind, when it exits.
