@@ -26,16 +26,3 @@ func (l *Log) SetOutage(failure error) {
 func (l *Log) recordGap() {
 	l.Append(events.Event{Kind: events.KindNode, Type: events.TypeGap, Data: &events.Node{Dropped: int(l.unreported.Swap(0))}})
 }
-
-// SetOutage keeps writes in memory while the store does not answer them. Nil ends that, and stores them.
-func (s *State) SetOutage(failure error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.outage = failure != nil; s.outage {
-		time.AfterFunc(lastAcks, s.js.CleanupPublisher)
-		return
-	}
-	for subject, w := range s.unsure {
-		s.send(subject, w)
-	}
-}

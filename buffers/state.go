@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,14 +26,32 @@ type State struct {
 	stream jetstream.Stream
 	prefix string
 
-	mu     sync.Mutex
-	outage bool
-	unsure map[string]write // By subject, the latest of the writes that may not be stored yet.
+	mu          sync.Mutex
+	outage      error
+	unconfirmed map[string]*write // By subject, the latest write, until the store has acknowledged it.
 }
 
+// write is one attempt to store a record.
 type write struct {
+	subject  string
 	data     []byte
 	lifetime time.Duration
+	done     chan struct{}
+	err      error // Set before done closes.
+}
+
+func (w *write) end(err error) {
+	w.err = err
+	close(w.done)
+}
+
+func (w *write) failed() bool {
+	select {
+	case <-w.done:
+		return w.err != nil
+	default:
+		return false
+	}
 }
 
 // OpenState creates the stream if it is not there.
@@ -49,7 +69,7 @@ func OpenState(ctx context.Context, conn *nats.Conn, node string) (*State, error
 	if err != nil {
 		return nil, fmt.Errorf("opening the state stream: %w", err)
 	}
-	return &State{js: js, stream: stream, prefix: prefix, unsure: map[string]write{}}, nil
+	return &State{js: js, stream: stream, prefix: prefix, unconfirmed: map[string]*write{}}, nil
 }
 
 // subject hashes the key, which may be any text.
@@ -57,35 +77,117 @@ func (s *State) subject(table, key string) string {
 	return fmt.Sprintf("%s%s.%x", s.prefix, table, sha256.Sum256([]byte(key)))
 }
 
-// Put stores a record, for good or for a lifetime, without waiting. Writes keep
-// their order.
+// Store writes a record, for good or for a lifetime, and waits until it is stored. After an error
+// the write is not tried again, though one that timed out may have landed.
+func (s *State) Store(ctx context.Context, table, key string, record any, lifetime time.Duration) error {
+	w := s.begin(table, key, record, lifetime)
+	err := s.wait(ctx, w)
+	if err != nil {
+		s.forget(w)
+	}
+	return err
+}
+
+// Put writes a record, for good or for a lifetime, without waiting. Writes keep their order.
+// One that fails is kept in memory, and is tried again by Flush and at the end of an outage.
 func (s *State) Put(table, key string, record any, lifetime time.Duration) {
-	data, _ := jsonx.Marshal(record)
-	subject, w := s.subject(table, key), write{data, lifetime}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.outage && s.js.PublishAsyncPending() == 0 {
-		clear(s.unsure)
-	}
-	if s.unsure[subject] = w; !s.outage {
-		s.send(subject, w)
-	}
+	s.begin(table, key, record, lifetime)
 }
 
-func (s *State) send(subject string, w write) {
-	message := &nats.Msg{Subject: subject, Data: w.data, Header: nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}}
-	_, _ = s.js.PublishMsgAsync(message, jetstream.WithMsgTTL(w.lifetime), jetstream.WithRetryAttempts(0))
-}
-
-// Delete removes a record, in order with Put.
+// Delete removes a record, as Put writes one.
 func (s *State) Delete(table, key string) { s.Put(table, key, nil, time.Second) }
 
-// Flush waits for the writes made so far.
-func (s *State) Flush(ctx context.Context) {
-	select {
-	case <-s.js.PublishAsyncComplete():
-	case <-ctx.Done():
+// Flush waits for the writes made so far, and fails unless all of them are stored.
+func (s *State) Flush(ctx context.Context) error {
+	s.mu.Lock()
+	s.resendFailed()
+	writes := slices.Collect(maps.Values(s.unconfirmed))
+	s.mu.Unlock()
+	for _, w := range writes {
+		if err := s.wait(ctx, w); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// SetOutage makes writes fail at once while the store does not answer them. Nil ends that, and stores those of Put.
+func (s *State) SetOutage(failure error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outage = failure
+	if failure != nil {
+		time.AfterFunc(lastAcks, s.js.CleanupPublisher)
+		return
+	}
+	s.resendFailed()
+}
+
+func (s *State) begin(table, key string, record any, lifetime time.Duration) *write {
+	data, err := jsonx.Marshal(record)
+	if err != nil {
+		panic(fmt.Sprintf("a record of the table %s is not JSON: %v", table, err))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.send(s.subject(table, key), data, lifetime)
+}
+
+// send starts a write. The caller holds the lock, which keeps writes in order.
+func (s *State) send(subject string, data []byte, lifetime time.Duration) *write {
+	w := &write{subject: subject, data: data, lifetime: lifetime, done: make(chan struct{})}
+	s.unconfirmed[subject] = w
+	if s.outage != nil {
+		w.end(s.outage)
+		return w
+	}
+	message := &nats.Msg{Subject: subject, Data: data, Header: nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}}
+	ack, err := s.js.PublishMsgAsync(message, jetstream.WithMsgTTL(lifetime), jetstream.WithRetryAttempts(0))
+	if err != nil {
+		w.end(err)
+		return w
+	}
+	go func() { // The publisher's timeout bounds it.
+		select {
+		case <-ack.Ok():
+			s.forget(w)
+			w.end(nil)
+		case err := <-ack.Err():
+			w.end(err)
+		}
+	}()
+	return w
+}
+
+// resendFailed needs the lock held.
+func (s *State) resendFailed() {
+	for _, w := range s.unconfirmed {
+		if w.failed() {
+			s.send(w.subject, w.data, w.lifetime)
+		}
+	}
+}
+
+func (s *State) forget(w *write) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.unconfirmed[w.subject] == w {
+		delete(s.unconfirmed, w.subject)
+	}
+}
+
+func (s *State) wait(ctx context.Context, w *write) error {
+	var err error
+	select {
+	case <-w.done:
+		err = w.err
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		return fmt.Errorf("the store did not take a record: %w", err)
+	}
+	return nil
 }
 
 // Get reads one record, and reports whether there is one.

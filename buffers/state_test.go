@@ -20,7 +20,7 @@ func openState(t *testing.T, storeDir string) *State {
 
 func wantRecords(t *testing.T, state *State, want ...string) {
 	t.Helper()
-	state.Flush(t.Context())
+	_ = state.Flush(t.Context()) // Some tests read during an outage.
 	got, err := Records[string](t.Context(), state, "table")
 	if slices.Sort(got); !slices.Equal(got, want) || err != nil {
 		t.Errorf("the records are %q (%v), want %q", got, err, want)
@@ -56,4 +56,34 @@ func TestWritesOfAnOutageAreStoredAfterIt(t *testing.T) {
 	wantRecords(t, state, "before")
 	state.SetOutage(nil)
 	wantRecords(t, state, "during")
+}
+
+func TestAFailedWriteIsReported(t *testing.T) {
+	state := openState(t, t.TempDir())
+	limitSize := func(bytes int32) {
+		config := state.stream.CachedInfo().Config
+		config.MaxMsgSize = bytes
+		if _, err := state.js.UpdateStream(t.Context(), config); err != nil {
+			t.Fatal(err)
+		}
+	}
+	troubles := map[string][2]func(){
+		"refused": {func() { limitSize(1) }, func() { limitSize(-1) }},
+		"outage":  {func() { state.SetOutage(errors.New("full")) }, func() { state.SetOutage(nil) }},
+	}
+	for name, trouble := range troubles {
+		trouble[0]()
+		if state.Store(t.Context(), "table", "a", "given up", 0) == nil {
+			t.Errorf("%s: Store reported success", name)
+		}
+		state.Put("table", "b", name, 0)
+		if state.Flush(t.Context()) == nil {
+			t.Errorf("%s: Flush reported success", name)
+		}
+		trouble[1]()
+		if err := state.Flush(t.Context()); err != nil {
+			t.Errorf("after %s: %v", name, err)
+		}
+		wantRecords(t, state, name)
+	}
 }
