@@ -10,6 +10,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -92,8 +93,17 @@ func startLane(registry *Registry, record *Record) *Lane {
 	return l
 }
 
+// CallerName is the lane's name as its caller knows it, and so the one for messages and results.
+// It differs from Name for a farm's client, whose lane is stored as client/name.
+func (l *Lane) CallerName() string {
+	if tenant := l.Record().Tenant; tenant != "" {
+		return strings.TrimPrefix(l.Name, tenant+"/")
+	}
+	return l.Name
+}
+
 func (l *Lane) errClosed() error {
-	return fault.New(fault.Canceled, "lane %q was closed", l.Name).Next("call again to open it anew")
+	return fault.New(fault.Canceled, "lane %q was closed", l.CallerName()).Next("call again to open it anew")
 }
 
 // Record returns the lane's present record.

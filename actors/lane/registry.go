@@ -124,7 +124,7 @@ func (r *Registry) OpenFor(name, tenant string, isolated bool) (*Lane, error) {
 	l, limit := r.lanes[name], r.config.Settings.Get().MaxLanes
 	switch {
 	case l != nil && isolated && !l.Record().Isolated:
-		return nil, fault.New(fault.Conflict, "lane %q is open already, and shares the profile's cookies", name).Next("close it first, or choose another name")
+		return nil, fault.New(fault.Conflict, "lane %q is open already, and shares the profile's cookies", l.CallerName()).Next("close it first, or choose another name")
 	case l != nil:
 		return l, nil
 	case strings.TrimSpace(name) == "" || utf8.RuneCountInString(name) > maxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):

@@ -30,7 +30,7 @@ func (l *Lane) Enqueue(callID, tool string, abort func(error)) *Turn {
 		case s.closed:
 			turn.decided <- l.errClosed()
 		case len(s.turns) > MaxWaiting:
-			turn.decided <- fault.New(fault.Busy, "lane %q has %d calls waiting, which is the limit", l.Name, MaxWaiting).Next("let them finish, or use another lane")
+			turn.decided <- fault.New(fault.Busy, "lane %q has %d calls waiting, which is the limit", l.CallerName(), MaxWaiting).Next("let them finish, or use another lane")
 		default:
 			s.turns = append(s.turns, turn)
 			s.advance()
@@ -57,7 +57,7 @@ func (t *Turn) Wait(ctx context.Context, limit time.Duration) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	case <-time.After(limit):
-		return fault.New(fault.Busy, "lane %q was busy with %s for %v; this call did not run", t.lane.Name, t.lane.Status().Running, limit).
+		return fault.New(fault.Busy, "lane %q was busy with %s for %v; this call did not run", t.lane.CallerName(), t.lane.Status().Running, limit).
 			Next("call again later, or use another lane")
 	}
 }
