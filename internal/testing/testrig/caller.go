@@ -3,11 +3,7 @@ package testrig
 import (
 	"context"
 	"encoding/json"
-	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
-	"github.com/tidwall/gjson"
 
 	"github.com/cdp-node/cdp-node/toolgw"
 )
@@ -18,21 +14,6 @@ type Caller struct {
 	Client  *toolgw.Client
 	Lane    string
 	WorkDir string
-}
-
-// Reply is JSON to make assertions about. Paths are those of tidwall/gjson.
-type Reply struct {
-	gjson.Result
-	t testing.TB
-}
-
-// Parse makes a Reply of any JSON.
-func Parse(t testing.TB, data []byte) Reply {
-	t.Helper()
-	if !json.Valid(data) {
-		t.Fatalf("not JSON: %.500s", data)
-	}
-	return Reply{gjson.ParseBytes(data), t}
 }
 
 // Request is the request that Try would send.
@@ -104,52 +85,4 @@ func (c *Caller) Control(name string, args any) Reply {
 		c.T.Fatalf("control %s failed: %s", name, result.JSON)
 	}
 	return Parse(c.T, result.JSON)
-}
-
-func difference(got gjson.Result, want any) string {
-	data, _ := json.Marshal(want)
-	return cmp.Diff(gjson.ParseBytes(data).Value(), got.Value())
-}
-
-// Want checks the value at a path. nil wants it absent.
-func (r Reply) Want(path string, want any) Reply {
-	r.t.Helper()
-	if diff := difference(r.Get(path), want); diff != "" {
-		r.t.Errorf("%s (-want +got):\n%.2000sin %.2000s", path, diff, r.Raw)
-	}
-	return r
-}
-
-// Has checks that the text at a path contains each part.
-func (r Reply) Has(path string, parts ...string) Reply {
-	r.t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(r.Text(path), part) {
-			r.t.Errorf("%s lacks %q in %.3000s", path, part, r.Raw)
-		}
-	}
-	return r
-}
-
-// Lacks checks that no part is anywhere in the reply.
-func (r Reply) Lacks(parts ...string) Reply {
-	r.t.Helper()
-	for _, part := range parts {
-		if strings.Contains(r.Raw, part) {
-			r.t.Errorf("%q shows in %.3000s", part, r.Raw)
-		}
-	}
-	return r
-}
-
-// Text is the value at a path, as text.
-func (r Reply) Text(path string) string { return r.Get(path).String() }
-
-// Failed ends the test unless the reply is a failure with this code, a message and a hint.
-func (r Reply) Failed(code string) Reply {
-	r.t.Helper()
-	if r.Text("code") != code || r.Text("error") == "" || r.Text("hint") == "" {
-		r.t.Fatalf("got %.2000s\nwant a failure with code %s, a message and a hint", r.Raw, code)
-	}
-	return r
 }

@@ -17,15 +17,22 @@ import (
 	"github.com/cdp-node/cdp-node/internal/app/node"
 )
 
+// binaryVariable names a build of the program, so that a run of many packages links it once. make test sets it.
+const binaryVariable = "CDP_TEST_BINARY"
+
 var binary = sync.OnceValues(func() (string, error) {
+	if path := os.Getenv(binaryVariable); path != "" {
+		return path, nil
+	}
 	path := filepath.Join(scratch, "bin", "cdp-node")
-	if output, err := exec.CommandContext(context.Background(), "go", "build", "-o", path, Path("cmd", "cdp-node")).CombinedOutput(); err != nil {
+	build := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-w", "-o", path, Path("cmd", "cdp-node"))
+	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)
 	}
 	return path, nil
 })
 
-// Binary is the program, built once for the package.
+// Binary is the path of the program.
 func Binary(t testing.TB) string {
 	t.Helper()
 	path, err := binary()

@@ -5,9 +5,9 @@ package testrig
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 	"time"
@@ -24,10 +24,8 @@ const Patience = 60 * time.Second
 // Map is a JSON object.
 type Map = map[string]any
 
-var (
-	scratch string
-	atExit  []func()
-)
+// scratch holds the homes and other files of the package's tests.
+var scratch string
 
 // Main is the TestMain of a package that uses the rig. It fails the run if a goroutine outlives its node.
 func Main(m *testing.M) { run(m, func() {}) }
@@ -35,8 +33,11 @@ func Main(m *testing.M) { run(m, func() {}) }
 // MainWithNode is Main for a package with examples, which find the shared node through CDP_NODE_HOME.
 func MainWithNode(m *testing.M) {
 	run(m, func() {
-		n, err := shared()
-		if err = errors.Join(err, os.Setenv("CDP_NODE_HOME", n.Home)); err != nil {
+		n, err := shared(nil)
+		if err == nil {
+			err = os.Setenv("CDP_NODE_HOME", n.Home)
+		}
+		if err != nil {
 			panic(err)
 		}
 	})
@@ -49,8 +50,8 @@ func run(m *testing.M, prepare func()) {
 	}
 	prepare()
 	code := m.Run()
-	for _, cleanup := range atExit {
-		cleanup()
+	for _, n := range sharedNodes.bySettings {
+		n.Close()
 	}
 	_ = os.RemoveAll(scratch)
 	if err := goleak.Find(ignoredGoroutines...); err != nil && code == 0 {
@@ -130,18 +131,41 @@ func start(home string, values Map, options node.Options) (*Node, error) {
 	return &Node{Node: n, Home: options.Given.Home()}, err
 }
 
-var shared = sync.OnceValues(func() (*Node, error) {
-	n, err := start(scratch+"/shared", nil, node.Options{})
-	if err == nil {
-		atExit = append(atExit, n.Close)
+// sharedNodes holds, under the JSON of their settings, the nodes that last until the package's tests end.
+var sharedNodes = struct {
+	sync.Mutex
+	bySettings map[string]*Node
+}{bySettings: map[string]*Node{}}
+
+func shared(values Map) (*Node, error) {
+	key, err := json.Marshal(values)
+	if err != nil {
+		return nil, err
 	}
-	return n, err
-})
+	sharedNodes.Lock()
+	defer sharedNodes.Unlock()
+	if n := sharedNodes.bySettings[string(key)]; n != nil {
+		return n, nil
+	}
+	home := filepath.Join(scratch, fmt.Sprint("shared", len(sharedNodes.bySettings)))
+	n, err := start(home, values, node.Options{})
+	if err != nil {
+		return nil, err
+	}
+	sharedNodes.bySettings[string(key)] = n
+	return n, nil
+}
 
 // Shared is the package's one node with default settings, which spares each test the start of a Chrome.
 func Shared(t testing.TB) *Node {
 	t.Helper()
-	n, err := shared()
+	return SharedWith(t, nil)
+}
+
+// SharedWith is the package's one node with these settings. Its tests must leave its settings and its Chrome as they are.
+func SharedWith(t testing.TB, values Map) *Node {
+	t.Helper()
+	n, err := shared(values)
 	Check(t, err)
 	return n
 }
@@ -151,12 +175,17 @@ func (n *Node) Lane(t testing.TB, name string) *Caller {
 	return &Caller{T: t, Client: n.Client, Lane: name}
 }
 
-// NewLane is a lane of the shared node that closes with the test.
-func NewLane(t testing.TB) *Caller {
-	t.Helper()
-	c := Shared(t).Lane(t, t.Name())
+// NewLane is a lane named after the test, which closes with it.
+func (n *Node) NewLane(t testing.TB) *Caller {
+	c := n.Lane(t, t.Name())
 	t.Cleanup(func() { c.Try("browser_lane", Map{"action": "close"}) })
 	return c
+}
+
+// NewLane is the test's own lane of the shared node.
+func NewLane(t testing.TB) *Caller {
+	t.Helper()
+	return Shared(t).NewLane(t)
 }
 
 // Open is NewLane, showing a page with this body.
