@@ -1,7 +1,7 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 NPM_BIN := internal/testing/npm/node_modules/.bin
 
-.PHONY: bench build demo dist docs soak test lint lint-go lint-js lint-python lint-tools
+.PHONY: bench build demo dist docs soak test test-apps lint lint-go lint-js lint-python lint-tools
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o cdp-node ./cmd/cdp-node
@@ -27,7 +27,12 @@ bench: build
 # Two packages at a time, the longest first: each runs its own Chromium. make lint vets.
 test:
 	@deploy/setup.sh test
-	go test -race -vet=off -count=1 -p 2 -timeout 20m ./toolgw/farm ./toolgw/e2e ./...
+	go test -race -vet=off -count=1 -p 2 -timeout 20m ./toolgw/farm ./toolgw/e2e $$(go list ./... | grep -v /internal/testing/apps)
+
+# The slow suites on outside programs.
+test-apps:
+	@deploy/setup.sh test-apps
+	go test -vet=off -count=1 -p 1 -timeout 60m ./internal/testing/apps/... $(ARGS)
 
 soak:
 	@deploy/setup.sh test

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing for `make demo`, `make test`, `make bench` or `make lint`.
+# Installs what is missing for `make demo`, `make test`, `make test-apps`, `make bench` or `make lint`.
 # System packages come from apt on Debian and Ubuntu; elsewhere it names them.
 # All else goes into .tools/ and node_modules/ in this checkout.
 set -eu
@@ -50,7 +50,7 @@ packages() {
 	have npm || system "Node.js and npm" nodejs npm
 	cmp -s "$1/package-lock.json" "$1/node_modules/.installed" && return
 	echo "Installing the npm packages of $1"
-	(cd "$1" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error && cp package-lock.json node_modules/.installed)
+	(cd "$1" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error && mkdir -p node_modules && cp package-lock.json node_modules/.installed)
 }
 
 # forge FOLDER WHAT PACKAGE... installs from conda-forge. The folder stays off PATH,
@@ -98,7 +98,7 @@ demo)
 	browser
 	have python3 || system "Python 3" python3
 	;;
-test | bench)
+test | test-apps | bench)
 	browser
 	have python3 || system "Python 3" python3
 	have cc || system "a C compiler, for the race detector" gcc libc6-dev
@@ -110,7 +110,10 @@ test | bench)
 	have ps || system ps procps
 	packages internal/testing/npm
 	dsh_host
-	[ "$1" = test ] || packages bench/peers
+	case $1 in
+	test-apps) packages internal/testing/apps/npm ;;
+	bench) packages bench/peers ;;
+	esac
 	;;
 lint)
 	packages internal/testing/npm
@@ -121,7 +124,7 @@ lint)
 	fi
 	;;
 *)
-	echo "usage: $0 demo|test|bench|lint" >&2
+	echo "usage: $0 demo|test|test-apps|bench|lint" >&2
 	exit 2
 	;;
 esac
