@@ -7,7 +7,6 @@
 package events
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -22,21 +21,6 @@ const (
 	NoTarget = "_"
 	// MaxText is the most bytes that one piece of text in an event keeps.
 	MaxText = 16 << 10
-)
-
-// Kind is the last token of a subject, and says which payload an event has.
-type Kind string
-
-// The kinds of event.
-const (
-	KindConsole   Kind = "console"
-	KindNetwork   Kind = "network"
-	KindWebSocket Kind = "websocket"
-	KindPage      Kind = "page"
-	KindTarget    Kind = "target"
-	KindCall      Kind = "call"
-	KindLane      Kind = "lane"
-	KindNode      Kind = "node"
 )
 
 // Event is the envelope.
@@ -73,29 +57,6 @@ func IsToken(text string) bool {
 	return text != "" && len(text) <= 128 && !strings.ContainsFunc(text, func(r rune) bool {
 		return r <= ' ' || r > '~' || r == '.' || r == '*' || r == '>'
 	})
-}
-
-// NewData returns an empty payload for a kind.
-func NewData(kind Kind) any {
-	switch kind {
-	case KindConsole:
-		return &Console{}
-	case KindNetwork:
-		return &Request{}
-	case KindWebSocket:
-		return &WebSocket{}
-	case KindPage:
-		return &Page{}
-	case KindTarget:
-		return &Target{}
-	case KindCall:
-		return &Call{}
-	case KindLane:
-		return &Lane{}
-	case KindNode:
-		return &Node{}
-	}
-	return &json.RawMessage{}
 }
 
 // Cut shortens text to about limit bytes, on a character's edge, and says so.

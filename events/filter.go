@@ -8,11 +8,6 @@ import (
 	"github.com/cdp-node/cdp-node/internal/fault"
 )
 
-// Kinds lists every kind of event.
-func Kinds() []Kind {
-	return []Kind{KindConsole, KindNetwork, KindWebSocket, KindPage, KindTarget, KindCall, KindLane, KindNode}
-}
-
 // Filter picks events. An empty field takes all.
 type Filter struct {
 	Kinds    []Kind

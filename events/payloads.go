@@ -2,6 +2,7 @@ package events
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -182,6 +183,8 @@ const TypeStarted = "started"
 type Call struct {
 	Tool   string `json:"tool"`
 	Caller string `json:"caller,omitempty"`
+	// Acts says whether the call can change a page, or waits for it to change. Use Acting, which also knows the records that lack it.
+	Acts *bool `json:"acts,omitempty"`
 	// Args has typed text, code and expressions replaced by {"length": n},
 	// unless record-inputs is set.
 	Args       json.RawMessage `json:"args,omitempty"`
@@ -193,17 +196,26 @@ type Call struct {
 	Elements map[string]Element `json:"elements,omitempty"`
 }
 
+// actedInFirstRelease is the tools of version 0.1.0 that act. Its records do not say so themselves.
+var actedInFirstRelease = []string{
+	"browser_autopilot", "browser_run", "chrome_cdp", "chrome_click", "chrome_dialog", "chrome_emulate", "chrome_evaluate",
+	"chrome_fill", "chrome_input", "chrome_navigate", "chrome_pdf", "chrome_route", "chrome_storage", "chrome_tab",
+	"chrome_trace", "chrome_type", "chrome_wait", "chrome_webmcp",
+}
+
+// Acting reports whether the call acts. Later events are put down to such a call, and a replay repeats it.
+func (c *Call) Acting() bool {
+	if c.Acts != nil {
+		return *c.Acts
+	}
+	return slices.Contains(actedInFirstRelease, c.Tool)
+}
+
 // Element names an element in a way that outlasts its ref: by Name or by Selector, or by neither if no way was found.
 type Element struct {
 	Name     string `json:"name,omitempty"`
 	Selector string `json:"selector,omitempty"`
 	Label    string `json:"label,omitempty"` // What a person would call it.
-}
-
-// Lane is a change to a lane.
-type Lane struct {
-	Isolated bool   `json:"isolated,omitempty"`
-	Reason   string `json:"reason,omitempty"`
 }
 
 // The types of node event, beside started and gap.

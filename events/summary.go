@@ -2,7 +2,6 @@ package events
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -22,31 +21,7 @@ const (
 // about limit bytes. Text with control characters is quoted, so the line is safe on a terminal.
 func (e *Event) Summary(limit int) (string, Severity) {
 	s := summary{limit: limit}
-	switch data := e.Data.(type) {
-	case *Console:
-		s.add(data.Level, data.Text)
-		s.place(Frame{URL: data.URL, Line: data.Line})
-		s.severity = map[string]Severity{"error": Failure, "warning": Warning}[data.Level]
-	case *Request:
-		s.request(e.Type, data)
-	case *WebSocket:
-		s.add(e.Type, strconv.Itoa(data.Size)+"B", data.Payload)
-	case *Page:
-		s.page(e.Type, data)
-	case *Target:
-		s.add(e.Type, data.Type, data.URL)
-		s.dropped(data.Dropped)
-	case *Call:
-		s.call(e.Type, data)
-	case *Lane:
-		s.add(e.Type, data.Reason)
-	case *Node:
-		s.add(e.Type, data.Phase, data.Version, data.Error)
-		s.dropped(data.Dropped)
-		s.failsIf(data.Error != "")
-	default:
-		s.add(e.Type)
-	}
+	e.Kind.traits().summarize(&s, e.Type, e.Data)
 	return strings.Join(s.parts, " "), s.severity
 }
 
@@ -57,14 +32,20 @@ type summary struct {
 }
 
 func (s *summary) add(parts ...string) {
-	for _, part := range slices.DeleteFunc(parts, func(part string) bool { return part == "" }) {
-		if part = Cut(part, s.limit); strings.ContainsFunc(part, func(r rune) bool {
-			return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-		}) {
+	for _, part := range parts {
+		if part == "" {
+			continue
+		}
+		part = Cut(part, s.limit)
+		if strings.ContainsFunc(part, steersTerminal) {
 			part = strconv.Quote(part)
 		}
 		s.parts = append(s.parts, part)
 	}
+}
+
+func steersTerminal(r rune) bool {
+	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
 func (s *summary) failsIf(failed bool) {
@@ -86,18 +67,36 @@ func (s *summary) dropped(count int) {
 	}
 }
 
-func (s *summary) request(eventType string, r *Request) {
-	if s.add(eventType, r.Method, r.URL); r.Status != 0 {
+func summarizeConsole(s *summary, _ string, c *Console) {
+	s.add(c.Level, c.Text)
+	s.place(Frame{URL: c.URL, Line: c.Line})
+	switch c.Level {
+	case "error":
+		s.severity = Failure
+	case "warning":
+		s.severity = Warning
+	}
+}
+
+func summarizeRequest(s *summary, eventType string, r *Request) {
+	s.add(eventType, r.Method, r.URL)
+	if r.Status != 0 {
 		s.add(strconv.Itoa(r.Status))
 	}
-	if s.add(r.ErrorText); !r.Pending {
+	s.add(r.ErrorText)
+	if !r.Pending {
 		s.add(fmt.Sprintf("%.0fms", r.DurationMs))
 	}
 	s.failsIf(r.Failed())
 }
 
-func (s *summary) page(eventType string, p *Page) {
-	switch s.add(eventType); {
+func summarizeFrame(s *summary, eventType string, w *WebSocket) {
+	s.add(eventType, strconv.Itoa(w.Size)+"B", w.Payload)
+}
+
+func summarizePage(s *summary, eventType string, p *Page) {
+	s.add(eventType)
+	switch {
 	case p.Dialog != nil:
 		s.add(p.Dialog.Type, p.Dialog.Message)
 		s.severity = Warning
@@ -113,11 +112,23 @@ func (s *summary) page(eventType string, p *Page) {
 	s.failsIf(eventType == TypeCrash)
 }
 
-func (s *summary) call(eventType string, c *Call) {
-	if s.add(c.Tool); eventType == TypeStarted {
+func summarizeTarget(s *summary, eventType string, t *Target) {
+	s.add(eventType, t.Type, t.URL)
+	s.dropped(t.Dropped)
+}
+
+func summarizeCall(s *summary, eventType string, c *Call) {
+	s.add(c.Tool)
+	if eventType == TypeStarted {
 		s.add(eventType)
 		return
 	}
 	s.add(string(c.Args), c.Outcome, fmt.Sprintf("%.0fms", c.DurationMs))
 	s.failsIf(c.Outcome != "ok")
+}
+
+func summarizeNode(s *summary, eventType string, n *Node) {
+	s.add(eventType, n.Phase, n.Version, n.Error)
+	s.dropped(n.Dropped)
+	s.failsIf(n.Error != "")
 }
