@@ -6,16 +6,23 @@ import (
 	"unicode"
 )
 
-// Named returns the elements that a caller may mean by an accessible name, in
-// the order of the page. Only the best tier with a match counts:
+// Named is Find for any kind of element.
+func (p *Page) Named(name string) []*Node { return p.Find(name, nil) }
+
+// Find returns the elements that a caller may mean by a name, in the order of
+// the page. Only the best tier with a match counts:
 //
-//  1. controls with exactly that name;
+//  1. controls with exactly that accessible name;
 //  2. controls with that name in any case and spacing;
 //  3. other elements with that as their whole name or text;
-//  4. controls whose name contains it.
+//  4. if suits is set, unlabelled fields beside that text;
+//  5. controls whose name contains it;
+//  6. form fields with that name attribute.
 //
-// A label gives its control, and a part of a control gives the control.
-func (p *Page) Named(name string) []*Node {
+// A label gives its control, and a part of a control gives the control. suits
+// tells the elements that the caller can use, such as those that take text;
+// the others are returned only if no whole name matches one that suits.
+func (p *Page) Find(name string, suits func(*Node) bool) []*Node {
 	want := fold(name)
 	if want == "" {
 		return nil
@@ -30,18 +37,52 @@ func (p *Page) Named(name string) []*Node {
 		}
 		return distinct(found)
 	}
-	found := matching(func(s string) bool { return s == name })
-	if found == nil {
-		found = matching(func(s string) bool { return fold(s) == want })
+	bare := tight(name)
+	whole := []func() []*Node{
+		func() []*Node { return matching(func(s string) bool { return s == name }) },
+		func() []*Node { return matching(func(s string) bool { return fold(s) == want }) },
+		func() []*Node { return matching(func(s string) bool { return tight(s) == bare }) },
+		func() []*Node { return p.withText(want) },
 	}
-	if bare := tight(name); found == nil {
-		found = matching(func(s string) bool { return tight(s) == bare })
+	if suits != nil {
+		whole = append(whole, func() []*Node { return p.beside(name) })
 	}
-	if found == nil {
-		found = p.withText(want)
+	if found := firstTier(whole, suits); found != nil {
+		return found
 	}
-	if found == nil {
-		found = matching(func(s string) bool { return strings.Contains(fold(s), want) })
+	return firstTier([]func() []*Node{
+		func() []*Node { return matching(func(s string) bool { return strings.Contains(fold(s), want) }) },
+		func() []*Node { return p.withNameAttribute(name) },
+	}, suits)
+}
+
+// firstTier returns the first matches that suit, or else the first of any kind.
+func firstTier(tiers []func() []*Node, suits func(*Node) bool) []*Node {
+	var unsuited []*Node
+	for _, tier := range tiers {
+		found := tier()
+		if len(found) == 0 {
+			continue
+		}
+		if suits == nil {
+			return found
+		}
+		if slices.ContainsFunc(found, suits) {
+			return slices.DeleteFunc(found, func(n *Node) bool { return !suits(n) })
+		}
+		if unsuited == nil {
+			unsuited = found
+		}
+	}
+	return unsuited
+}
+
+func (p *Page) withNameAttribute(name string) []*Node {
+	var found []*Node
+	for _, field := range p.Fields() {
+		if field.Name == name {
+			found = append(found, field.Node)
+		}
 	}
 	return found
 }
