@@ -16,8 +16,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cdp-node/cdp-node/internal/atomicfile"
 	"github.com/cdp-node/cdp-node/internal/fault"
-	"github.com/cdp-node/cdp-node/internal/settings"
 )
 
 // Hub is the hub's name in subjects and its JetStream domain, whatever its node is called.
@@ -73,7 +73,7 @@ func Open(path, hubName, version string) (*Roster, error) {
 // save changes the members only if the change could be stored.
 func (r *Roster) save(members map[string]Member) error {
 	data, _ := json.MarshalIndent(stored{r.Key, r.Certificate, members}, "", "  ")
-	err := settings.WritePrivate(r.path, data)
+	err := atomicfile.Write(r.path, data)
 	if err == nil {
 		r.Members = members
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cdp-node/cdp-node/internal/atomicfile"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/settings"
 )
@@ -91,9 +92,17 @@ func ExternalEnv(s *settings.Settings) (map[string]string, error) {
 	case s.Launches():
 		env["BU_CDP_URL"] = fmt.Sprintf("http://127.0.0.1:%d", s.CdpPort)
 	}
-	if err := os.MkdirAll(env["BH_CONFIG_DIR"], 0o700); err != nil {
-		return nil, err
+	return env, skipUpdateCheck(env["BH_CONFIG_DIR"])
+}
+
+// skipUpdateCheck keeps the version cache of Browser Harness fresh. Its version 0.1.9 has no switch for the check, but skips it then.
+func skipUpdateCheck(configDir string) error {
+	path := filepath.Join(configDir, "version-cache.json")
+	if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) < time.Minute {
+		return nil
 	}
-	// Version 0.1.9 has no switch for its update check, but skips it while this is fresh.
-	return env, settings.WritePrivate(filepath.Join(env["BH_CONFIG_DIR"], "version-cache.json"), fmt.Appendf(nil, `{"tag":"0.0.0","fetched_at":%d}`, time.Now().Unix()))
+	if err := os.MkdirAll(configDir, 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, fmt.Appendf(nil, `{"tag":"0.0.0","fetched_at":%d}`, time.Now().Unix()))
 }

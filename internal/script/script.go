@@ -20,6 +20,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/cdp-node/cdp-node/internal/atomicfile"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/settings"
@@ -151,7 +152,7 @@ func unpack(s *settings.Settings) (string, error) {
 	for name, content := range contents {
 		// An intact file is left alone, which keeps its compiled form valid.
 		if present, _ := os.ReadFile(filepath.Join(folder, name)); string(present) != string(content) {
-			if err := settings.WritePrivate(filepath.Join(folder, name), content); err != nil {
+			if err := atomicfile.Write(filepath.Join(folder, name), content); err != nil {
 				return "", err
 			}
 		}

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+
+	"github.com/cdp-node/cdp-node/internal/atomicfile"
 )
 
 // Open returns the cipher for the key in a file, which it makes if there is
@@ -18,7 +20,7 @@ func Open(path string) (cipher.AEAD, error) {
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(key) == 0 {
 		key = make([]byte, 32)
 		_, _ = rand.Read(key) // It never fails.
-		err = os.WriteFile(path, key, 0o600)
+		err = atomicfile.Write(path, key)
 	}
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/cdp-node/cdp-node/internal/atomicfile"
 	"github.com/cdp-node/cdp-node/internal/fault"
 )
 
@@ -138,7 +139,7 @@ func (s *Store) Save(patch Given) error {
 	if err != nil {
 		return err
 	}
-	if err := WritePrivate(s.path, append(data, '\n')); err != nil {
+	if err := atomicfile.Write(s.path, append(data, '\n')); err != nil {
 		return err
 	}
 	s.seen, _ = os.Stat(s.path)
@@ -187,18 +188,4 @@ func (s *Store) adopt(given, saved Given) error {
 		changed(next)
 	}
 	return nil
-}
-
-// WritePrivate replaces a file in one step, readable by its owner alone.
-func WritePrivate(path string, data []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/cdp-node/cdp-node/actors"
+	"github.com/cdp-node/cdp-node/internal/atomicfile"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
-	"github.com/cdp-node/cdp-node/internal/settings"
 )
 
 const (
@@ -79,7 +79,7 @@ func (d *Daemon) bind(path string) (net.Listener, error) {
 		return nil, err
 	}
 	if overTCP {
-		return listener, settings.WritePrivate(path, fmt.Appendf(nil, `{"port":%d,"token":%q}`, listener.Addr().(*net.TCPAddr).Port, d.token))
+		return listener, atomicfile.Write(path, fmt.Appendf(nil, `{"port":%d,"token":%q}`, listener.Addr().(*net.TCPAddr).Port, d.token))
 	}
 	return listener, os.Chmod(path, 0o600)
 }

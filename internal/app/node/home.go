@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/cdp-node/cdp-node/internal/atomicfile"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/settings"
 )
@@ -107,5 +108,5 @@ func writeJSON(path string, v any) error {
 	if err != nil {
 		return err
 	}
-	return settings.WritePrivate(path, append(data, '\n'))
+	return atomicfile.Write(path, append(data, '\n'))
 }
