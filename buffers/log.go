@@ -23,6 +23,7 @@ import (
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
+	"github.com/cdp-node/cdp-node/internal/mask"
 )
 
 const (
@@ -44,8 +45,8 @@ type Retention struct {
 
 // Log is the EVENTS stream.
 type Log struct {
-	// Secrets are hidden in every event before it is stored.
-	Secrets events.Redactor
+	// Secrets are the node's. They are hidden in every event before it is stored.
+	Secrets mask.Secrets
 
 	node      string
 	js        jetstream.JetStream
@@ -154,11 +155,8 @@ func (l *Log) prepare(event events.Event) *entry {
 		event.Time = time.Now()
 	}
 	event.V, event.Node, event.Time = events.Version, l.node, event.Time.UTC()
+	event.Data = l.Secrets.Value(event.Data)
 	payload, _ := jsonx.Marshal(event.Data) // No payload type can fail.
-	if hidden, changed := l.Secrets.JSON(payload, events.Identifiers...); changed {
-		payload, event.Data = hidden, events.NewData(event.Kind)
-		_ = jsonx.Unmarshal(payload, event.Data)
-	}
 	return &entry{event: event, payload: payload}
 }
 

@@ -1,5 +1,5 @@
 // Package events is the public contract of a node's event stream: subjects, the
-// envelope, typed payloads, masking, and reading the stream.
+// envelope, typed payloads, and reading the stream.
 //
 // Every event is stored in the JetStream stream EVENTS, under the subject
 // cdp.events.NODE.TARGET.KIND, and its stream sequence is its cursor. The
@@ -30,15 +30,15 @@ type Event struct {
 	Seq uint64 `json:"seq,omitempty"`
 	// Ordinal counts the events of one subject from 1, so a jump shows a loss.
 	Ordinal  uint64    `json:"ordinal"`
-	ID       string    `json:"id"`
+	ID       string    `json:"id" mask:"-"`
 	Time     time.Time `json:"time"`
-	Node     string    `json:"node"`
-	TargetID string    `json:"targetId,omitempty"`
-	Lane     string    `json:"lane,omitempty"`
+	Node     string    `json:"node" mask:"-"`
+	TargetID string    `json:"targetId,omitempty" mask:"-"`
+	Lane     string    `json:"lane,omitempty" mask:"-"`
 	// CallID names the tool call during which the event began, if any.
-	CallID string `json:"callId,omitempty"`
-	Kind   Kind   `json:"kind"`
-	Type   string `json:"type"`
+	CallID string `json:"callId,omitempty" mask:"-"`
+	Kind   Kind   `json:"kind" mask:"-"`
+	Type   string `json:"type" mask:"-"`
 	// Data points to the payload of the kind, such as *Console. For a kind
 	// that this version does not know it is a *json.RawMessage.
 	Data any `json:"data"`

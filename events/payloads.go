@@ -14,7 +14,7 @@ const (
 
 // Console is a line of the console. Lines and columns count from 1.
 type Console struct {
-	Level     string `json:"level,omitempty"` // log, info, warning, error or debug.
+	Level     string `json:"level,omitempty" mask:"-"` // log, info, warning, error or debug.
 	Text      string `json:"text"`
 	URL       string `json:"url,omitempty"`
 	Line      int    `json:"line,omitempty"`
@@ -23,7 +23,7 @@ type Console struct {
 	// Source is empty for the page's own scripts. Otherwise it is iframe,
 	// worker, service_worker or shared_worker, or the part of the browser that
 	// speaks, such as network or security.
-	Source string  `json:"source,omitempty"`
+	Source string  `json:"source,omitempty" mask:"-"`
 	Stack  []Frame `json:"stack,omitempty"` // For errors, warnings and traces.
 }
 
@@ -47,25 +47,25 @@ const (
 
 // Request is an HTTP request, with all its redirects.
 type Request struct {
-	RequestID    string    `json:"requestId"`
+	RequestID    string    `json:"requestId" mask:"-"`
 	URL          string    `json:"url"`
 	Method       string    `json:"method"`
-	ResourceType string    `json:"resourceType,omitempty"`
-	Source       string    `json:"source,omitempty"` // As in Console.
+	ResourceType string    `json:"resourceType,omitempty" mask:"-"`
+	Source       string    `json:"source,omitempty" mask:"-"` // As in Console.
 	StartedAt    time.Time `json:"startedAt"`
 	Pending      bool      `json:"pending,omitempty"`
 	Status       int       `json:"status,omitempty"`
 	StatusText   string    `json:"statusText,omitempty"`
 	MimeType     string    `json:"mimeType,omitempty"`
-	Protocol     string    `json:"protocol,omitempty"`
+	Protocol     string    `json:"protocol,omitempty" mask:"-"`
 	Size         int64     `json:"size,omitempty"` // Bytes on the wire.
 	DurationMs   float64   `json:"durationMs,omitempty"`
 	FromCache    bool      `json:"fromCache,omitempty"`
 	ErrorText    string    `json:"errorText,omitempty"`
-	Mocked       bool      `json:"mocked,omitempty"` // A rule of chrome_route answered it, not a server.
-	Rules        []string  `json:"rules,omitempty"`  // The ids of the rules that acted on it.
+	Mocked       bool      `json:"mocked,omitempty"`         // A rule of chrome_route answered it, not a server.
+	Rules        []string  `json:"rules,omitempty" mask:"-"` // The ids of the rules that acted on it.
 
-	RequestHeaders  map[string]string `json:"requestHeaders,omitempty"`
+	RequestHeaders  map[string]string `json:"requestHeaders,omitempty" mask:"headers"`
 	ResponseHeaders map[string]string `json:"responseHeaders,omitempty"`
 	HasPostData     bool              `json:"hasPostData,omitempty"`
 	Redirects       []Hop             `json:"redirects,omitempty"`
@@ -103,7 +103,7 @@ const (
 
 // WebSocket is one frame. The socket itself is a Request with the same id.
 type WebSocket struct {
-	RequestID string `json:"requestId"`
+	RequestID string `json:"requestId" mask:"-"`
 	Size      int    `json:"size"`
 	Binary    bool   `json:"binary,omitempty"`
 	// Payload is stored only with record-inputs. A binary one is in base64.
@@ -126,7 +126,7 @@ const (
 // Page is something that happened to a tab as a whole.
 type Page struct {
 	URL      string `json:"url,omitempty"`
-	LoaderID string `json:"loaderId,omitempty"`
+	LoaderID string `json:"loaderId,omitempty" mask:"-"`
 	// StartedAt is when the request for the document began.
 	StartedAt *time.Time `json:"startedAt,omitempty"`
 	Dialog    *Dialog    `json:"dialog,omitempty"`
@@ -136,7 +136,7 @@ type Page struct {
 
 // Dialog is an alert, confirm, prompt or beforeunload.
 type Dialog struct {
-	Type          string `json:"type"`
+	Type          string `json:"type" mask:"-"`
 	Message       string `json:"message,omitempty"`
 	DefaultPrompt string `json:"defaultPrompt,omitempty"`
 	Accepted      *bool  `json:"accepted,omitempty"` // Set once it is answered.
@@ -146,14 +146,14 @@ type Dialog struct {
 type Download struct {
 	URL   string `json:"url"`
 	Name  string `json:"name"`
-	State string `json:"state"` // inProgress, completed or canceled.
+	State string `json:"state" mask:"-"` // inProgress, completed or canceled.
 	Path  string `json:"path,omitempty"`
 	Size  int64  `json:"size,omitempty"`
 }
 
 // Pause is where the debugger stopped, and why.
 type Pause struct {
-	Reason string `json:"reason"`
+	Reason string `json:"reason" mask:"-"`
 	Frame
 }
 
@@ -170,9 +170,9 @@ const (
 
 // Target is a change in what is recorded.
 type Target struct {
-	Type     string `json:"type,omitempty"` // page, service_worker or shared_worker.
+	Type     string `json:"type,omitempty" mask:"-"` // page, service_worker or shared_worker.
 	URL      string `json:"url,omitempty"`
-	OpenerID string `json:"openerId,omitempty"`
+	OpenerID string `json:"openerId,omitempty" mask:"-"`
 	Dropped  int    `json:"dropped,omitempty"`
 }
 
@@ -181,7 +181,7 @@ const TypeStarted = "started"
 
 // Call is an entry in the journal of tool calls.
 type Call struct {
-	Tool   string `json:"tool"`
+	Tool   string `json:"tool" mask:"-"`
 	Caller string `json:"caller,omitempty"`
 	// Acts says whether the call can change a page, or waits for it to change. Use Acting, which also knows the records that lack it.
 	Acts *bool `json:"acts,omitempty"`
@@ -189,9 +189,9 @@ type Call struct {
 	// unless record-inputs is set.
 	Args       json.RawMessage `json:"args,omitempty"`
 	DurationMs float64         `json:"durationMs,omitempty"`
-	Outcome    string          `json:"outcome,omitempty"` // ok, or the failure's code.
+	Outcome    string          `json:"outcome,omitempty" mask:"-"` // ok, or the failure's code.
 	// Within is the id of the call, such as a script, that made this one.
-	Within string `json:"within,omitempty"`
+	Within string `json:"within,omitempty" mask:"-"`
 	// Elements describes the element behind each ref in Args.
 	Elements map[string]Element `json:"elements,omitempty"`
 }
@@ -226,8 +226,8 @@ const (
 
 // Node is a change to the node itself.
 type Node struct {
-	Version string `json:"version,omitempty"` // The node's, or in a connection event the browser's.
-	Phase   string `json:"phase,omitempty"`
+	Version string `json:"version,omitempty" mask:"-"` // The node's, or in a connection event the browser's.
+	Phase   string `json:"phase,omitempty" mask:"-"`
 	Error   string `json:"error,omitempty"`
 	Dropped int    `json:"dropped,omitempty"`
 }

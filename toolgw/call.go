@@ -170,9 +170,11 @@ func (c *Call) files() files.Policy { return files.For(c.settings, c.WorkDir) }
 
 func (c *Call) render(out any, err error) Result {
 	var result Result
+	secrets := &c.gateway.Log.Secrets
+	out = secrets.Value(out)
 	if l, ok := out.(lister); ok && c.ForModel {
 		out, result.Text = l.forModel()
-		result.Text = c.gateway.secrets.Text(result.Text)
+		result.Text = secrets.Text(result.Text)
 	}
 	body := []byte("{}")
 	if out != nil {
@@ -182,14 +184,14 @@ func (c *Call) render(out any, err error) Result {
 		}
 	}
 	if err != nil {
-		failure := Failure(err)
+		failure := Failure(secrets.Value(fault.From(err)).(*fault.Error))
 		body, result.Code = jsonx.Merge(failure.JSON, body), failure.Code
 	}
 	if c.targetID != "" {
 		named, _ := jsonx.Marshal(place{TargetID: c.targetID})
 		body = jsonx.Merge(body, named)
 	}
-	result.JSON, _ = c.gateway.secrets.JSON(body, events.Identifiers...)
+	result.JSON = body
 	if p, ok := out.(pictured); ok {
 		if data, mimeType := p.image(); data != nil && c.ForModel {
 			result.Image, result.ImageType = data, mimeType

@@ -53,7 +53,6 @@ type Gateway struct {
 	farm    Backend
 	service micro.Service
 	cancels *nats.Subscription
-	secrets events.Redactor
 	once    onceTable
 	people  people
 	scripts scripts
@@ -75,8 +74,7 @@ func Serve(config Config) (*Gateway, error) {
 	g.metrics = metrics.NewSet()
 	g.ctx, g.halt = context.WithCancelCause(context.Background())
 	config.Settings.Watch(func(s *settings.Settings) {
-		g.secrets.Set(s.SecretValues())
-		config.Log.Secrets.Set(s.SecretValues())
+		config.Log.Secrets.Keep(s.SecretValues()...)
 		_ = config.Conn.Publish(CatalogChanged, nil)
 	})
 	var err error

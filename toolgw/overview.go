@@ -85,7 +85,7 @@ func (g *Gateway) overview(ctx context.Context) *Overview {
 	targets, _ := chrome.Targets(ctx) // From a slow Chrome, they come with the titles last heard.
 	for _, t := range targets {
 		shown := TargetView{targetListing: g.listing(t), Recorded: t.Tab != nil, Opener: t.OpenerID}
-		shown.Title, shown.URL = g.secrets.Text(shown.Title), g.secrets.Text(shown.URL)
+		shown.Title, shown.URL = g.Log.Secrets.Text(shown.Title), g.Log.Secrets.Text(shown.URL)
 		if t.Tab != nil {
 			status := t.Tab.Status()
 			if shown.Help, shown.Asking = status.Help, status.Dialog; status.Hold != nil {

@@ -196,10 +196,10 @@ func (g *Gateway) take(ctx context.Context, args *TabArgs) (any, error) {
 	return nil, g.Lanes.Keep(ctx, tab.ID)
 }
 
-// learnEntered keeps all that a person entered out of the log, and a password out of results too.
+// learnEntered keeps a password that a person entered out of the log and of results.
 func (g *Gateway) learnEntered(value string, secret bool) {
-	if g.Log.Secrets.Learn(value); secret {
-		g.secrets.Learn(value)
+	if secret {
+		g.Log.Secrets.Learn(value)
 	}
 }
 
@@ -261,9 +261,7 @@ func (g *Gateway) timeline(ctx context.Context, args *TimelineArgs) (any, error)
 	if err != nil {
 		return nil, err
 	}
-	data, err := jsonx.Marshal(map[string]any{"events": found.Events, "earlier": found.Earlier})
-	data, _ = g.secrets.JSON(data, events.Identifiers...)
-	return jsonx.Raw(data), err
+	return g.Log.Secrets.Value(map[string]any{"events": found.Events, "earlier": found.Earlier}), nil
 }
 
 // Body is the start of a response's body, masked. One that is not text has only a size.

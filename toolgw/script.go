@@ -91,8 +91,8 @@ func (c *Call) runJob(ctx context.Context, job *script.Job, limit time.Duration)
 		fault.New(fault.Timeout, "the script was stopped after %v", limit).Next("stdout has what it printed; do less in one call, or raise timeoutMs"))
 	defer cancel()
 	stdout, stderr := script.NewOutput(maxStreamChars), script.NewOutput(maxStreamChars)
-	hideOut := g.secrets.Writer(io.MultiWriter(stdout, &streamer{ctx, c, "stdout", stop}))
-	hideErr := g.secrets.Writer(io.MultiWriter(stderr, &streamer{ctx, c, "stderr", stop}))
+	hideOut := g.Log.Secrets.Writer(io.MultiWriter(stdout, &streamer{ctx, c, "stdout", stop}))
+	hideErr := g.Log.Secrets.Writer(io.MultiWriter(stderr, &streamer{ctx, c, "stderr", stop}))
 	job.Stdout, job.Stderr = hideOut, hideErr
 
 	unmark := func() {}

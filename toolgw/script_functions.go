@@ -108,8 +108,7 @@ func (c *Call) record(ctx context.Context, folder, name string, tool *Tool, args
 	if err != nil {
 		return err
 	}
-	data, _ := jsonx.Marshal(line)
-	data, _ = c.gateway.Log.Secrets.JSON(data)
+	data, _ := jsonx.Marshal(c.gateway.Log.Secrets.Value(line))
 	_, err = file.Write(append(data, '\n'))
 	return errors.Join(err, file.Close())
 }

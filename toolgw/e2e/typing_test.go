@@ -53,7 +53,7 @@ func TestTypingChecksThatThePageTookIt(t *testing.T) {
 	c.Fails("rejected", "chrome_type", M{"selector": "#deaf", "text": "..."})
 	c.Call("chrome_type", M{"selector": "#phone", "text": "5551234"}).Want("value", "555-1234")
 	c.Call("chrome_type", M{"selector": "#pw", "text": "open sesame"}).Want("value", "***")
-	c.Sees("pw.value", "open sesame")
+	c.Sees(`[pw.value == "open sesame", pw.value]`, []any{true, "***"})
 }
 
 const formPage = `<form id="f"><label>Name <input name="name" value="old"></label> <input name="gone" value="old"> <textarea name="bio" aria-label="Bio"></textarea>

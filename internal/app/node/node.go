@@ -150,7 +150,7 @@ func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Op
 		n.log.SetOutage(failure)
 		state.SetOutage(failure)
 	})
-	n.log.Secrets.Set(s.SecretValues())
+	n.log.Secrets.Keep(s.SecretValues()...)
 	n.log.Append(events.Event{Kind: events.KindNode, Type: events.TypeStarted, Data: &events.Node{Version: Version}})
 	n.onClose(func() {
 		n.log.Append(events.Event{Kind: events.KindNode, Type: events.TypeStopped, Data: &events.Node{}})
