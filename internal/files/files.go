@@ -38,11 +38,16 @@ func For(s *settings.Settings, workDir string) Policy {
 	for _, root := range s.FileRoot {
 		roots = append(roots, string(root))
 	}
-	// A folder that holds the user's whole home holds their keys too.
-	if home, _ := os.UserHomeDir(); roots == nil && filepath.IsAbs(workDir) && filepath.Dir(workDir) != workDir && !within(resolved(home), workDir) {
+	if roots == nil && isSafeRoot(workDir) {
 		roots = []string{workDir}
 	}
 	return Policy{Roots: roots, workDir: workDir, settings: s}
+}
+
+// isSafeRoot reports whether a working folder may stand in for file-root. One that holds the user's whole home holds their keys too.
+func isSafeRoot(workDir string) bool {
+	home, _ := os.UserHomeDir()
+	return filepath.IsAbs(workDir) && filepath.Dir(workDir) != workDir && !within(resolved(home), workDir)
 }
 
 // Within gives the policy that has exactly these roots.
@@ -50,7 +55,7 @@ func Within(s *settings.Settings, roots []string) Policy { return Policy{Roots: 
 
 // resolved follows the links in as much of a path as exists.
 func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
+	if target, err := followLinks(path); err == nil {
 		return target
 	}
 	if parent := filepath.Dir(path); parent != path {
@@ -62,16 +67,19 @@ func resolved(path string) string {
 // within compares folders by identity, which holds whatever the letter case.
 func within(path, folder string) bool {
 	root, err := os.Stat(folder)
-	for err == nil {
+	if err != nil {
+		return false
+	}
+	for {
 		if info, err := os.Stat(path); err == nil && os.SameFile(info, root) {
 			return true
 		}
-		if filepath.Dir(path) == path {
-			break
+		parent := filepath.Dir(path)
+		if parent == path {
+			return false
 		}
-		path = filepath.Dir(path)
+		path = parent
 	}
-	return false
 }
 
 // Resolve returns the real path behind path, which need not exist, if it is allowed.
@@ -87,7 +95,8 @@ func (p Policy) Resolve(path string) (string, error) {
 	switch {
 	case inside(p.settings.InHome(Downloads)), inside(p.settings.InHome(Output)):
 	case inside(p.settings.InHome()), inside(p.settings.Profile()):
-		return "", fault.New(fault.Blocked, "%s is among the node's own files", path).Next("these are never given to a page; use another file")
+		return "", fault.New(fault.Blocked, "%s is among the node's own files", path).
+			Next("these are never given to a page; use another file")
 	case !slices.ContainsFunc(p.Roots, inside):
 		return "", fault.New(fault.Blocked, "%s is outside the allowed folders %q", path, p.Roots).
 			Next("move the file into one, call from its folder, or add that to the file-root setting")
