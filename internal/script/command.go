@@ -28,28 +28,30 @@ type Command struct {
 func FindCommand(s *settings.Settings) (Command, error) {
 	const hint = "correct the command setting, or unset it to use the built-in harness"
 	if s.Command == "" {
-		return Command{BuiltIn, BuiltIn}, nil
+		return Command{Path: BuiltIn, Source: BuiltIn}, nil
 	}
 	if s.Command != "auto" {
 		path, err := exec.LookPath(string(s.Command))
 		if err != nil {
-			return Command{string(s.Command), "config"}, fault.New(fault.NotFound, "the command setting names no program: %v", err).Next(hint)
+			failure := fault.New(fault.NotFound, "the command setting names no program: %v", err).Next(hint)
+			return Command{Path: string(s.Command), Source: "config"}, failure
 		}
-		return Command{path, "config"}, nil
+		return Command{Path: path, Source: "config"}, nil
 	}
 	home, _ := os.UserHomeDir()
 	for _, name := range []string{"browser-use", "browser-harness"} {
 		for _, place := range []Command{
-			{filepath.Join(home, ".local", "bin", name), "uv-tool"},
-			{filepath.Join(os.Getenv("APPDATA"), "uv", "tools", name, "Scripts", name), "uv-tool-alt"},
-			{name, "path"},
+			{Path: filepath.Join(home, ".local", "bin", name), Source: "uv-tool"},
+			{Path: filepath.Join(os.Getenv("APPDATA"), "uv", "tools", name, "Scripts", name), Source: "uv-tool-alt"},
+			{Path: name, Source: "path"},
 		} {
 			if path, err := exec.LookPath(place.Path); err == nil && filepath.IsAbs(path) {
-				return Command{path, place.Source}, nil
+				return Command{Path: path, Source: place.Source}, nil
 			}
 		}
 	}
-	return Command{"auto", "path"}, fault.New(fault.NotFound, "neither browser-use nor browser-harness is in ~/.local/bin, among uv's tools or on the node's PATH").Next(hint)
+	failure := fault.New(fault.NotFound, "neither browser-use nor browser-harness is in ~/.local/bin, among uv's tools or on the node's PATH")
+	return Command{Path: "auto", Source: "path"}, failure.Next(hint)
 }
 
 var word = regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`)
@@ -59,7 +61,8 @@ func FindAutopilot(s *settings.Settings) ([]string, error) {
 	argv := word.FindAllString(s.AutopilotCommand, -1)
 	if len(argv) == 0 {
 		return nil, fault.New(fault.NotFound, "no autopilot-command is set").
-			Next("set it to a program that takes --url and --goal, such as: uv run --project /path/to/jev-ultrafast /path/to/jev-ultrafast/examples/run.py")
+			Next("set it to a program that takes --url and --goal, such as: " +
+				"uv run --project /path/to/jev-ultrafast /path/to/jev-ultrafast/examples/run.py")
 	}
 	home, _ := os.UserHomeDir()
 	for i, arg := range argv {
@@ -75,7 +78,8 @@ func FindAutopilot(s *settings.Settings) ([]string, error) {
 		argv[0], err = filepath.Abs(path)
 	}
 	if err != nil {
-		return nil, fault.New(fault.NotFound, "autopilot-command names no program: %v", err).Next("give the program's whole path, in quotes if it has spaces")
+		return nil, fault.New(fault.NotFound, "autopilot-command names no program: %v", err).
+			Next("give the program's whole path, in quotes if it has spaces")
 	}
 	return argv, nil
 }

@@ -12,7 +12,8 @@ import (
 
 var (
 	// withheld matches the node's own settings, those that would send a harness to another browser, and credentials.
-	withheld    = regexp.MustCompile(`(?i)^(CDP_NODE_|BU_)|TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|(API|ACCESS|PRIVATE)KEY|(^|_)(KEYS?|PASS|PAT|AUTH|JWT|DSN)(_|$)|_PWD$`)
+	withheld = regexp.MustCompile(`(?i)^(CDP_NODE_|BU_)|TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|` +
+		`(API|ACCESS|PRIVATE)KEY|(^|_)(KEYS?|PASS|PAT|AUTH|JWT|DSN)(_|$)|_PWD$`)
 	urlPassword = regexp.MustCompile(`://[^/@\s]*:[^/@\s]+@`)
 )
 
@@ -22,11 +23,12 @@ func Environment(s *settings.Settings) []string {
 	secrets := s.SecretValues()
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
-		// Without its proxy a script could fetch nothing.
-		return withheld.MatchString(name) || slices.Contains(secrets, value) || urlPassword.MatchString(value) && !strings.HasSuffix(strings.ToLower(name), "_proxy")
+		isProxy := strings.HasSuffix(strings.ToLower(name), "_proxy") // Without its proxy a script could fetch nothing.
+		return withheld.MatchString(name) || slices.Contains(secrets, value) || urlPassword.MatchString(value) && !isProxy
 	})
 	if program, err := os.Executable(); err == nil {
-		env = append(env, "PATH="+strings.Join(append(filepath.SplitList(os.Getenv("PATH")), filepath.Dir(program)), string(filepath.ListSeparator)))
+		folders := append(filepath.SplitList(os.Getenv("PATH")), filepath.Dir(program))
+		env = append(env, "PATH="+strings.Join(folders, string(filepath.ListSeparator)))
 	}
 	return append(env, "CDP_NODE_HOME="+string(s.Home), "BH_AGENT_WORKSPACE="+Workspace(),
 		"PYTHONUNBUFFERED=1", "PYTHONUTF8=1", "PYTHONIOENCODING=utf-8",

@@ -116,7 +116,8 @@ print(json.dumps(report))`, site.URL)})
 
 	rig.Parse(t, []byte((<-done).Want("ok", true).Lacks("correct horse").Text("stdout"))).
 		Want("before.#.label", []string{"Full name", "Email address", "Password", "Code from your phone"}).
-		Want("after.1", rig.Map{"tag": "input", "type": "text", "name": "email", "id": "", "label": "Email address", "value": "ada!x@example.com", "required": true}).
+		Want("after.1", rig.Map{"tag": "input", "type": "text", "name": "email", "id": "", "label": "Email address",
+			"value": "ada!x@example.com", "required": true}).
 		Want("filled.0", rig.Map{"field": "full name", "selector": "#name", "value": "Ada L."}).Want("after.2.value", "").
 		Want("react", "ada!x@example.com").Want("url", site.URL+"/welcome").
 		Want("brief.title", "Welcome").Has("brief.text", "Ada L., ada!x@example.com, code 424242, 13").Want("brief.elements.#.name", []string{"Sign out"})
@@ -138,6 +139,16 @@ func TestAgentHelpers(t *testing.T) {
 
 	write(".env", "V1=\"a # b\"  # checked\nexport V2 = c#d # e\nV3=\nV4='say \"hi\"'\rV5=it's\nV6= # none")
 	wantPrinted(c, `print([os.environ[f"V{n}"] for n in range(1, 7)])`, `['a # b', 'c#d', '', 'say "hi"', "it's", '']`)
+
+	write(".env", "W1=\"-----BEGIN\r\nX=1 # kept\r\n\r\n-----END\" # gone\r\nW2='a\nb'\nW3=pa$SWORD\nW4=\"C:\\new\\\"\nW5=\"last\"\n")
+	wantPrinted(c, `print(json.dumps([os.environ[f"W{n}"] for n in range(1, 6)]), "X" in os.environ)`,
+		`["-----BEGIN\nX=1 # kept\n\n-----END", "a\nb", "pa$SWORD", "C:\\new\\", "last"] False`)
+	for _, text := range []string{"A=1\nB=\"planted\nC=\"x\"\n", "A=1\nB= 'planted", "A=first\nplanted\n"} {
+		write(".env", text)
+		c.Fails("exception", "browser_run", rig.Map{"code": "pass"}).Has("error", "line 2").Has("hint", ".env").Lacks("planted")
+	}
+
+	write(".env", "")
 
 	const utf16, gbk = "\xff\xfea\x00=\x001\x00", "a='\xc4\xe3'"
 	for _, name := range []string{"agent_helpers.py", ".env"} {

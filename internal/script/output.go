@@ -41,8 +41,10 @@ const markerRoom = 60
 // Cut gives the text, without white space at its end, in at most limit characters. A marker stands for the middle.
 func (o *Output) Cut(limit int) string {
 	text := string(o.head)
-	if limit = min(limit, o.limit); o.chars > limit {
-		half, start := max(0, limit-markerRoom)/2, len(o.tail)
+	limit = min(limit, o.limit)
+	if o.chars > limit {
+		half := max(0, limit-markerRoom) / 2
+		start := len(o.tail)
 		for range half {
 			_, size := utf8.DecodeLastRune(o.tail[:start])
 			start -= size

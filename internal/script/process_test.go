@@ -98,7 +98,8 @@ func TestTimeoutEndsTheScriptAndFreesThePage(t *testing.T) {
 
 func TestWaitEndsInTimeToBeCaught(t *testing.T) {
 	t.Parallel()
-	rig.Open(t, "").Call("browser_run", rig.Map{"timeoutMs": 5000, "code": "try: wait_url_change()\nexcept TimeoutError as e: print(e)"}).Has("stdout", "raise timeoutMs")
+	rig.Open(t, "").Call("browser_run", rig.Map{"timeoutMs": 5000, "code": "try: wait_url_change()\nexcept TimeoutError as e: print(e)"}).
+		Has("stdout", "raise timeoutMs")
 }
 
 func TestCancellationEndsTheScriptAndItsCalls(t *testing.T) {
@@ -140,7 +141,8 @@ func TestLongOutputKeepsItsHeadAndTail(t *testing.T) {
 func TestMissingPythonIsNamedAndMended(t *testing.T) {
 	c := rig.Start(t, rig.Map{"python": "/no/such/python", "chrome-path": "/no/such/chrome"}).Lane(t, "a")
 	c.Fails("not_found", "browser_run", rig.Map{"code": "pass"}).Has("error", "/no/such/python").Has("hint", "Python 3").Want("ok", false)
-	c.Call("browser_status", nil).Want("ok", false).Want("failedChecks.#", 2).Has("doctor", "[FAIL] browser", "[FAIL] python", "fix: install Python").Has("hint", "chrome-path")
+	c.Call("browser_status", nil).Want("ok", false).Want("failedChecks.#", 2).
+		Has("doctor", "[FAIL] browser", "[FAIL] python", "fix: install Python").Has("hint", "chrome-path")
 	c.Control(toolgw.ControlSettings, rig.Map{"python": "false"})
 	c.Fails("not_found", "browser_run", rig.Map{"code": "pass"}).Has("error", "cannot run the harness")
 	c.Control(toolgw.ControlSettings, rig.Map{"python": ""})
@@ -156,7 +158,8 @@ func TestMissingPythonIsNamedAndMended(t *testing.T) {
 func TestRunCommand(t *testing.T) {
 	const key = `ts-"key"-0123456789`
 	// The home is too long for a socket, and the locale is not UTF-8.
-	p := rig.NewProgram(t, "TYPESAFE_API_KEY="+key, "DEEPSEEK_API_KEY=sk-other", "GITHUB_TOKEN=gh-other", "DB=postgres://u:db-other@127.0.0.1/x", "PLAIN=passed",
+	p := rig.NewProgram(t, "TYPESAFE_API_KEY="+key, "DEEPSEEK_API_KEY=sk-other", "GITHUB_TOKEN=gh-other", "DB=postgres://u:db-other@127.0.0.1/x",
+		"PLAIN=passed",
 		"LC_ALL=C", "PYTHONUTF8=0", "PYTHONCOERCECLOCALE=0", "PYTHONIOENCODING=gbk")
 	p.Home = filepath.Join(p.Home, strings.Repeat("长", 40))
 	p.Env = append(p.Env, "CDP_NODE_HOME="+p.Home)
@@ -188,7 +191,8 @@ func TestRunCommand(t *testing.T) {
 	}
 	want(run(fmt.Sprintf("for c in 'a %s b ts-': os.write(1, c.encode()); wait(.002)", key)), rig.Output{Stdout: "a *** b ts-"})
 
-	if doctor := p.Run("doctor"); doctor.Code != 0 || !strings.Contains(doctor.Stdout, "[ok  ] python: 3.") || !strings.Contains(doctor.Stdout, "lane 甲: 1 calls") {
+	if doctor := p.Run("doctor"); doctor.Code != 0 || !strings.Contains(doctor.Stdout, "[ok  ] python: 3.") || !strings.Contains(doctor.Stdout,
+		"lane 甲: 1 calls") {
 		t.Errorf("doctor: %+v", doctor)
 	}
 	if doctor := p.Run("doctor", "--command", "/no/such/harness"); doctor.Code != 1 || !strings.Contains(doctor.Stdout, "fix: correct the command setting") {

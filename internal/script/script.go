@@ -104,17 +104,19 @@ func (r *Runner) server(ctx context.Context, s *settings.Settings) (*server, err
 		last.retire()
 	}
 	path, err := findPython(string(s.Python))
-	if err == nil {
-		r.folder, err = unpack(s)
+	if err != nil {
+		return nil, err
 	}
+	r.folder, err = unpack(s)
 	if err != nil {
 		return nil, err
 	}
 	started, err := startServer(ctx, s, path, r.folder)
-	if err == nil {
-		r.servers = append(r.servers, started)
+	if err != nil {
+		return nil, err
 	}
-	return started, err
+	r.servers = append(r.servers, started)
+	return started, nil
 }
 
 func findPython(given string) (string, error) {
@@ -140,7 +142,8 @@ func errBadPython(path, said string) error {
 // unpack writes the package to a folder named for its content, and returns that.
 func unpack(s *settings.Settings) (string, error) {
 	names, _ := fs.Glob(source, packageName+"/*")
-	digest, contents := sha256.New(), map[string][]byte{}
+	digest := sha256.New()
+	contents := map[string][]byte{}
 	for _, name := range names {
 		contents[name], _ = source.ReadFile(name)
 		digest.Write(contents[name])
@@ -169,8 +172,10 @@ func bootstrap(folder, statement string) string {
 // ForCommand gives the program that makes an external harness run code with
 // the added functions, and with the code's own line numbers.
 func (r *Runner) ForCommand(ctx context.Context, s *settings.Settings, code string) (string, error) {
-	_, err := r.server(ctx, s)
+	if _, err := r.server(ctx, s); err != nil {
+		return "", err
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return bootstrap(r.folder, `__import__("`+packageName+`.runner").runner.run_inside(globals(), `+strconv.QuoteToASCII(code)+")\n"), err
+	return bootstrap(r.folder, `__import__("`+packageName+`.runner").runner.run_inside(globals(), `+strconv.QuoteToASCII(code)+")\n"), nil
 }

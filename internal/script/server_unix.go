@@ -26,8 +26,9 @@ const (
 	killLimit = 5 * time.Second
 	// A process that has left the job's group may hold its pipes for ever. So once the job has
 	// ended, a pipe gets as many reads as empty it, and each may wait only a moment.
-	lastReads, lastReadLimit = 16, 100 * time.Millisecond
-	readSize                 = 64 << 10
+	lastReads     = 16
+	lastReadLimit = 100 * time.Millisecond
+	readSize      = 64 << 10
 )
 
 var pythonNames = []string{"python3", "python"}
@@ -52,7 +53,8 @@ func socketPair() (near *net.UnixConn, far *os.File, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	own, far := os.NewFile(uintptr(pair[0]), "near"), os.NewFile(uintptr(pair[1]), "far")
+	own := os.NewFile(uintptr(pair[0]), "near")
+	far = os.NewFile(uintptr(pair[1]), "far")
 	defer own.Close()
 	conn, err := net.FileConn(own)
 	if err != nil {
@@ -67,11 +69,17 @@ func startServer(ctx context.Context, s *settings.Settings, python, folder strin
 		return nil, err
 	}
 	said := NewOutput(2000)
-	cmd := exec.Command(python, "-c", bootstrap(folder, "from cdp_harness.forkserver import main; main()")) //nolint:noctx // It outlives the call that starts it.
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = folder, Environment(s), far, said, said
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, lastReadLimit
+	program := bootstrap(folder, "from cdp_harness.forkserver import main; main()")
+	cmd := exec.Command(python, "-c", program) //nolint:noctx // It outlives the call that starts it.
+	cmd.Dir = folder
+	cmd.Env = Environment(s)
+	cmd.Stdin = far
+	cmd.Stdout, cmd.Stderr = said, said
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.WaitDelay = lastReadLimit
 	err = cmd.Start()
-	if _ = far.Close(); err != nil {
+	_ = far.Close()
+	if err != nil {
 		_ = control.Close()
 		return nil, errBadPython(python, err.Error())
 	}
@@ -83,12 +91,14 @@ func startServer(ctx context.Context, s *settings.Settings, python, folder strin
 	_ = control.SetReadDeadline(time.Now().Add(startLimit))
 	defer context.AfterFunc(ctx, func() { _ = control.SetReadDeadline(time.Now()) })()
 	version, err := bufio.NewReader(control).ReadString('\n')
-	if started.Version = strings.TrimSpace(version); err == nil {
+	if err == nil {
+		started.Version = strings.TrimSpace(version)
 		return started, nil
 	}
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 	started.retire()
-	if started.wait(); ctx.Err() != nil {
+	started.wait()
+	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	return nil, errBadPython(python, said.String())
@@ -116,60 +126,74 @@ func (s *server) wait() {
 	}
 }
 
-var errServerLost = fault.New(fault.Crashed, "the Python process that supervises scripts has ended").Next("call again to start a new one; what the script had done stands")
+var errServerLost = fault.New(fault.Crashed, "the Python process that supervises scripts has ended").
+	Next("call again to start a new one; what the script had done stands")
 
-// fork hands the server the far ends of a job's lifeline and streams.
-func (s *server) fork() (lifeline *net.UnixConn, streams []*os.File, err error) {
+// jobEnds are the node's ends of a job's connections.
+type jobEnds struct {
+	// lifeline gives the job's pid and then its exit code. Closing it ends the job.
+	lifeline *net.UnixConn
+	streams  []*os.File // The job's stdin, stdout and stderr.
+}
+
+func (e *jobEnds) close() {
+	_ = e.lifeline.Close()
+	for _, stream := range e.streams {
+		_ = stream.Close()
+	}
+}
+
+// fork hands the server the far ends of a new job's lifeline and streams.
+func (s *server) fork() (*jobEnds, error) {
 	lifeline, far, err := socketPair()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer far.Close()
+	ends := &jobEnds{lifeline: lifeline}
 	descriptors := []int{int(far.Fd())}
-	for number := 0; number < 3 && err == nil; number++ {
-		var own, theirs *os.File
-		if own, theirs, err = os.Pipe(); err == nil {
-			if number == 0 {
-				own, theirs = theirs, own
-			}
-			defer theirs.Close()
-			streams, descriptors = append(streams, own), append(descriptors, int(theirs.Fd()))
+	for number := range 3 {
+		own, theirs, err := os.Pipe()
+		if err != nil {
+			ends.close()
+			return nil, err
 		}
-	}
-	if err == nil {
-		if _, _, sendErr := s.control.WriteMsgUnix([]byte{0}, syscall.UnixRights(descriptors...), nil); sendErr != nil {
-			err = errServerLost
+		if number == syscall.Stdin {
+			own, theirs = theirs, own
 		}
+		defer theirs.Close()
+		ends.streams = append(ends.streams, own)
+		descriptors = append(descriptors, int(theirs.Fd()))
 	}
-	return lifeline, streams, err
+	if _, _, err := s.control.WriteMsgUnix([]byte{0}, syscall.UnixRights(descriptors...), nil); err != nil {
+		ends.close()
+		return nil, errServerLost
+	}
+	return ends, nil
 }
 
 func (s *server) run(ctx context.Context, job *Job) (exitCode int, err error) {
-	lifeline, streams, err := s.fork()
-	if lifeline != nil {
-		defer lifeline.Close()
-	}
-	for _, stream := range streams {
-		defer stream.Close()
-	}
+	ends, err := s.fork()
 	if err != nil {
 		return 0, err
 	}
+	defer ends.close()
 	var copying sync.WaitGroup
 	ended := make(chan struct{})
 	copying.Go(func() {
-		_, _ = streams[0].Write(append(job.header(), job.Stdin...))
-		_ = streams[0].Close()
+		_, _ = ends.streams[0].Write(append(job.header(), job.Stdin...))
+		_ = ends.streams[0].Close()
 	})
-	copying.Go(func() { drain(job.Stdout, streams[1], ended) })
-	copying.Go(func() { drain(job.Stderr, streams[2], ended) })
+	copying.Go(func() { drain(job.Stdout, ends.streams[1], ended) })
+	copying.Go(func() { drain(job.Stderr, ends.streams[2], ended) })
 	stop := context.AfterFunc(ctx, func() {
-		_ = lifeline.CloseWrite()
-		_ = lifeline.SetReadDeadline(time.Now().Add(killLimit))
+		_ = ends.lifeline.CloseWrite()
+		_ = ends.lifeline.SetReadDeadline(time.Now().Add(killLimit))
 	})
 	var pid int
-	if _, lost := fmt.Fscanf(bufio.NewReader(lifeline), "%d\n%d\n", &pid, &exitCode); lost != nil {
-		if err = errServerLost; pid > 0 {
+	if _, lost := fmt.Fscanf(bufio.NewReader(ends.lifeline), "%d\n%d\n", &pid, &exitCode); lost != nil {
+		err = errServerLost
+		if pid > 0 {
 			_ = syscall.Kill(-pid, syscall.SIGKILL)
 		}
 		s.wait() // So that the next job finds it gone.
@@ -178,20 +202,22 @@ func (s *server) run(ctx context.Context, job *Job) (exitCode int, err error) {
 		err = context.Cause(ctx)
 	}
 	close(ended)
-	for _, stream := range streams {
+	for _, stream := range ends.streams {
 		_ = stream.SetDeadline(time.Now().Add(lastReadLimit))
 	}
 	copying.Wait()
 	return exitCode, err
 }
 
+// drain copies a job's stream until it closes, or is empty after the job has ended.
 func drain(to io.Writer, from *os.File, ended <-chan struct{}) {
 	buffer := make([]byte, 4096)
 	for left := lastReads; left > 0; {
 		last := false
 		select {
 		case <-ended:
-			left, last = left-1, true
+			left--
+			last = true
 			_ = from.SetReadDeadline(time.Now().Add(lastReadLimit))
 		default:
 		}

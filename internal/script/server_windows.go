@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -30,9 +31,11 @@ func startServer(ctx context.Context, s *settings.Settings, python, folder strin
 	started := &server{Python: Python{Path: python}, setting: s.Python, folder: folder, env: Environment(s)}
 	said := NewOutput(2000)
 	check := bootstrap(folder, "import cdp_harness.runner; print(sys.version.split()[0])")
-	if code, err := started.run(ctx, &Job{Argv: []string{python, "-c", check}, Dir: folder, Stdout: said, Stderr: said}); err != nil {
+	code, err := started.run(ctx, &Job{Argv: []string{python, "-c", check}, Dir: folder, Stdout: said, Stderr: said})
+	if err != nil {
 		return nil, err
-	} else if code != 0 {
+	}
+	if code != 0 {
 		return nil, errBadPython(python, said.String())
 	}
 	started.Version = strings.TrimSpace(said.String())
@@ -51,16 +54,20 @@ func newJobObject() (windows.Handle, error) {
 	}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	if _, err = windows.SetInformationJobObject(group, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {
+	size := uint32(unsafe.Sizeof(limits))
+	_, err = windows.SetInformationJobObject(group, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), size)
+	if err != nil {
 		return 0, errors.Join(err, windows.CloseHandle(group))
 	}
 	return group, nil
 }
 
 func (s *server) run(ctx context.Context, job *Job) (int, error) {
-	argv, stdin := job.Argv, io.Reader(strings.NewReader(job.Stdin))
+	argv := job.Argv
+	stdin := io.Reader(strings.NewReader(job.Stdin))
 	if argv == nil {
-		argv = []string{s.Path, "-c", bootstrap(s.folder, `from cdp_harness import runner; runner.install(); runner.run(runner.read_job()["code"])`)}
+		const statement = `from cdp_harness import runner; runner.install(); runner.run(runner.read_job()["code"])`
+		argv = []string{s.Path, "-c", bootstrap(s.folder, statement)}
 		stdin = bytes.NewReader(job.header())
 	}
 	group, err := newJobObject()
@@ -69,8 +76,11 @@ func (s *server) run(ctx context.Context, job *Job) (int, error) {
 	}
 	defer func() { _ = windows.CloseHandle(group) }()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = job.Dir, stdin, job.Stdout, job.Stderr, time.Second
-	cmd.Env, cmd.SysProcAttr = append([]string{}, s.env...), &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
+	cmd.Dir = job.Dir
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, job.Stdout, job.Stderr
+	cmd.WaitDelay = time.Second
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
+	cmd.Env = slices.Clone(s.env)
 	for name, value := range job.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}

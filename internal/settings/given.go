@@ -38,8 +38,18 @@ func Keys() []Key {
 		name := field.Tag.Get("json")
 		_, secret := field.Tag.Lookup("secret")
 		own := "CDP_NODE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-		variables := strings.FieldsFunc(own+","+field.Tag.Get("legacy"), func(r rune) bool { return r == ',' })
-		keys = append(keys, Key{name, field.Tag.Get("help"), variables, field.Tag.Get("applies"), secret, field.Index[0]})
+		variables := []string{own}
+		if legacy := field.Tag.Get("legacy"); legacy != "" {
+			variables = append(variables, strings.Split(legacy, ",")...)
+		}
+		keys = append(keys, Key{
+			Name:      name,
+			Help:      field.Tag.Get("help"),
+			Variables: variables,
+			Applies:   field.Tag.Get("applies"),
+			Secret:    secret,
+			index:     field.Index[0],
+		})
 	}
 	return keys
 }
@@ -129,39 +139,49 @@ func (g Given) normalize(base string) (Given, error) {
 			continue
 		}
 		var s Settings
-		if err := decode(g[name], key.field(&s), key.Name, base); err != nil {
+		if err := decode(g[name], key.field(&s), key.Name); err != nil {
 			if key.Secret {
 				err = errors.New("it has the wrong form")
 			}
 			return nil, fault.New(fault.InvalidArgument, "the setting %s is not valid: %v", key.Name, err).Next(whereSet)
 		}
+		makeAbsolute(key.field(&s), base)
 		normal[key.Name] = key.encode(&s)
 	}
 	return normal, nil
 }
 
 // decode reads a value of the field's own type, or the text that a variable holds.
-func decode(data json.RawMessage, field reflect.Value, key, base string) error {
+func decode(data json.RawMessage, field reflect.Value, key string) error {
 	err := json.Unmarshal(data, field.Addr().Interface())
+	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); !mistyped {
+		return err
+	}
 	var text string
-	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped && json.Unmarshal(data, &text) == nil {
-		spelled := []byte(text)
-		if on, notBool := strconv.ParseBool(text); notBool == nil && field.Kind() != reflect.Int {
-			spelled = strconv.AppendBool(nil, on)
-		}
-		if field.Kind() == reflect.Slice && !strings.HasPrefix(text, "[") {
-			items := []string{text}
-			if key == "allow-host" || key == "label" {
-				items = strings.Fields(strings.ReplaceAll(text, ",", " "))
-			}
-			spelled, _ = json.Marshal(items)
-		}
-		if err = json.Unmarshal(spelled, field.Addr().Interface()); err != nil {
-			return errWrongForm(data, field.Type())
-		}
-	} else if mistyped {
+	if json.Unmarshal(data, &text) != nil || json.Unmarshal(textAsJSON(text, field.Kind(), key), field.Addr().Interface()) != nil {
 		return errWrongForm(data, field.Type())
 	}
+	return nil
+}
+
+// textAsJSON reads a variable's text as a value of a kind.
+func textAsJSON(text string, kind reflect.Kind, key string) []byte {
+	if kind == reflect.Slice && !strings.HasPrefix(text, "[") {
+		items := []string{text}
+		if key == "allow-host" || key == "label" { // Their items hold no comma or space.
+			items = strings.Fields(strings.ReplaceAll(text, ",", " "))
+		}
+		list, _ := json.Marshal(items)
+		return list
+	}
+	if on, err := strconv.ParseBool(text); err == nil && kind != reflect.Int {
+		return strconv.AppendBool(nil, on)
+	}
+	return []byte(text)
+}
+
+// makeAbsolute counts the paths in a field from base.
+func makeAbsolute(field reflect.Value, base string) {
 	switch value := field.Addr().Interface().(type) {
 	case *Path:
 		*value = Path(absolute(string(*value), base))
@@ -174,16 +194,20 @@ func decode(data json.RawMessage, field reflect.Value, key, base string) error {
 			(*value)[i] = Path(absolute(string(path), base))
 		}
 	}
-	return err
+}
+
+var forms = map[reflect.Kind]string{
+	reflect.Int:    "a whole number, such as 7",
+	reflect.Bool:   "true or false",
+	reflect.String: "text in double quotes",
+	reflect.Slice:  `a list of texts, such as ["a", "b"]`,
+	reflect.Map:    `an object, such as {"raw": false}`,
+	reflect.Int64:  `a time with its unit, such as "24h"`,
 }
 
 func errWrongForm(data json.RawMessage, want reflect.Type) error {
 	if want.Kind() == reflect.Pointer {
 		want = want.Elem()
-	}
-	forms := map[reflect.Kind]string{
-		reflect.Int: "a whole number, such as 7", reflect.Bool: "true or false", reflect.String: "text in double quotes",
-		reflect.Slice: `a list of texts, such as ["a", "b"]`, reflect.Map: `an object, such as {"raw": false}`, reflect.Int64: `a time with its unit, such as "24h"`,
 	}
 	return fmt.Errorf("%.100s is not %s", strings.Join(strings.Fields(string(data)), " "), forms[want.Kind()])
 }

@@ -88,9 +88,19 @@ const (
 
 func defaults() Settings {
 	return Settings{
-		Mode: Dedicated, HTTP: "127.0.0.1:0", NATS: "127.0.0.1:0", AutoReconnect: true, ReconnectDelaySeconds: 5,
-		MaxLanes: 64, LaneIdle: Duration(24 * time.Hour), TimeoutMs: 120_000, RestoreTab: true, BuPrefix: "cdp",
-		RetainBytes: 1 << 30, RetainAge: Duration(7 * 24 * time.Hour), RetainPerSubject: 100_000,
+		Mode:                  Dedicated,
+		HTTP:                  "127.0.0.1:0",
+		NATS:                  "127.0.0.1:0",
+		AutoReconnect:         true,
+		ReconnectDelaySeconds: 5,
+		MaxLanes:              64,
+		LaneIdle:              Duration(24 * time.Hour),
+		TimeoutMs:             120_000,
+		RestoreTab:            true,
+		BuPrefix:              "cdp",
+		RetainBytes:           1 << 30,
+		RetainAge:             Duration(7 * 24 * time.Hour),
+		RetainPerSubject:      100_000,
 	}
 }
 
@@ -135,12 +145,8 @@ var (
 )
 
 func (s *Settings) validate() error {
-	s.Mode, s.Host = strings.ToLower(strings.TrimSpace(s.Mode)), strings.TrimSpace(s.Host)
-	endpoint, err := url.Parse(s.Endpoint())
-	secretsHaveHosts := true
-	for _, secret := range s.Secrets {
-		secretsHaveHosts = secretsHaveHosts && secret.Value != "" && len(secret.Hosts) > 0 && areHosts(secret.Hosts)
-	}
+	s.Mode = strings.ToLower(strings.TrimSpace(s.Mode))
+	s.Host = strings.TrimSpace(s.Host)
 	for _, rule := range []struct {
 		key  string
 		ok   bool
@@ -154,7 +160,7 @@ func (s *Settings) validate() error {
 		{"mode", s.Mode == Dedicated || s.Mode == System, "dedicated or system"},
 		{"host", s.Host == "" || areHosts([]string{s.Host}), "a host name or IP address"},
 		{"port", s.Port >= 0 && s.Port <= 65535, "from 1 to 65535"},
-		{"cdp-url", s.Endpoint() == "" || err == nil && endpoint.Host != "" && slices.Contains([]string{"http", "https", "ws", "wss"}, endpoint.Scheme), "an http or ws URL, such as http://127.0.0.1:9222"},
+		{"cdp-url", s.Endpoint() == "" || isEndpoint(s.Endpoint()), "an http or ws URL, such as http://127.0.0.1:9222"},
 		{"cdp-port", s.CdpPort >= 0 && s.CdpPort <= 65535, "from 1 to 65535"},
 		{"reconnect-delay-seconds", s.ReconnectDelaySeconds >= 1 && s.ReconnectDelaySeconds <= 600, "from 1 to 600"},
 		{"no-browser", !s.NoBrowser || s.Hub != "", "given only with hub"},
@@ -164,7 +170,7 @@ func (s *Settings) validate() error {
 		{"retain-bytes", s.RetainBytes >= 1<<20, "1MiB or more"},
 		{"retain-age", s.RetainAge >= Duration(time.Second), "1s or longer"},
 		{"retain-per-subject", s.RetainPerSubject > 0, "1 or more"},
-		{"secrets", secretsHaveHosts, `of the form {"name": {"value": "…", "hosts": ["example.com"]}}`},
+		{"secrets", areComplete(s.Secrets), `of the form {"name": {"value": "…", "hosts": ["example.com"]}}`},
 	} {
 		if !rule.ok {
 			return fault.New(fault.InvalidArgument, "the setting %s must be %s", rule.key, rule.want).Next(whereSet)
@@ -179,6 +185,20 @@ func isLoopback(address string) bool {
 	host, port, err := net.SplitHostPort(address)
 	_, portErr := strconv.ParseUint(port, 10, 16)
 	return err == nil && portErr == nil && (host == "localhost" || net.ParseIP(host).IsLoopback())
+}
+
+func isEndpoint(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Host != "" && slices.Contains([]string{"http", "https", "ws", "wss"}, parsed.Scheme)
+}
+
+func areComplete(secrets map[string]Secret) bool {
+	for _, secret := range secrets {
+		if secret.Value == "" || len(secret.Hosts) == 0 || !areHosts(secret.Hosts) {
+			return false
+		}
+	}
+	return true
 }
 
 func areHosts(patterns []string) bool {

@@ -41,7 +41,8 @@ func TestFlagsThenVariablesThenFile(t *testing.T) {
 	s := store.Get()
 	key, _ := s.AutopilotKeys()
 	got := []any{s.MaxLanes, s.Name, *s.Headless, s.AllowHost, s.ChromeArg, s.RetainBytes, s.Endpoint(), s.LaneIdle, s.Profile(), key}
-	want := []any{1, "from-variable", true, []string{"a.example", "*.b.example"}, []string{"--window-size=1,2"}, Size(2 << 20), "http://127.0.0.1:1", Duration(48 * time.Hour), s.InHome("mine"), "saved"}
+	want := []any{1, "from-variable", true, []string{"a.example", "*.b.example"}, []string{"--window-size=1,2"}, Size(2 << 20),
+		"http://127.0.0.1:1", Duration(48 * time.Hour), s.InHome("mine"), "saved"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -56,9 +57,13 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 		}
 	}
 	for file, says := range map[string]string{
-		"{\n\"mode\": \"system\",\n}": "line 3", `[]`: "not a JSON object", `{"mdoe": 1}`: `"mdoe"`, `{"max-lanes": "many"}`: "max-lanes", `{"mode": "shared"}`: "dedicated or system",
+		"{\n\"mode\": \"system\",\n}": "line 3", `[]`: "not a JSON object", `{"mdoe": 1}`: `"mdoe"`, `{"max-lanes": "many"}`: "max-lanes",
+		`{"mode": "shared"}`:        "dedicated or system",
+		`{"retain-bytes": "1,5GB"}`: "has a comma", `{"retain-bytes": "1,500MB"}`: "has a comma", `{"retain-bytes": "lots"}`: "not a size",
+		`{"retain-age": "1,5d"}`: "not a time", `{"retain-age": "1,5h"}`: "not a time",
 		`{"max-lanes": 7.5}`: "7.5 is not a whole number", `{"headless": "yes"}`: `"yes" is not true or false`, `{"lane-idle": 24}`: "a time with its unit",
-		`{"allow-host": ["https://a.example"]}`: "without scheme", `{"cdpUrl": "x", "cdp-url": "y"}`: "twice", `{"secrets": {"a": {"value": "v"}}}`: "hosts", `{"home": "/"}`: "home cannot",
+		`{"allow-host": ["https://a.example"]}`: "without scheme", `{"cdpUrl": "x", "cdp-url": "y"}`: "twice",
+		`{"secrets": {"a": {"value": "v"}}}`: "hosts", `{"home": "/"}`: "home cannot",
 	} {
 		if _, err := openWith(t, file, nil); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%q gave %v, want it to say %s", file, err, says)
@@ -98,7 +103,8 @@ func TestAGroupStaysOffWhenAnotherIsSwitched(t *testing.T) {
 }
 
 func TestMatchHost(t *testing.T) {
-	for host, want := range map[string]bool{"Example.com.": true, "a.example.com": false, "x.y.cdn.example": true, "cdn.example": false, "evilcdn.example": false, "": false} {
+	for host, want := range map[string]bool{"Example.com.": true, "a.example.com": false, "x.y.cdn.example": true, "cdn.example": false,
+		"evilcdn.example": false, "": false} {
 		if MatchHost([]string{"example.com", "*.CDN.example"}, host) != want {
 			t.Errorf("%q: want %v", host, want)
 		}

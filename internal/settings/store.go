@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -38,13 +37,14 @@ func Open(given Given) (*Store, error) {
 	s := &Store{path: filepath.Join(given.Home(), FileName)}
 	s.seen, _ = os.Stat(s.path)
 	saved, err := s.readFile()
-	if err == nil {
-		given, err = given.normalize(workingFolder())
+	if err != nil {
+		return s, err
 	}
-	if err == nil {
-		err = s.adopt(given, saved)
+	given, err = given.normalize(workingFolder())
+	if err != nil {
+		return s, err
 	}
-	return s, err
+	return s, s.adopt(given, saved)
 }
 
 // Get returns the current settings, which the caller must not change.
@@ -63,7 +63,7 @@ func (s *Store) Refresh() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	info, _ := os.Stat(s.path)
-	if info == nil && s.seen == nil || info != nil && s.seen != nil && info.ModTime().Equal(s.seen.ModTime()) && info.Size() == s.seen.Size() {
+	if sameVersion(info, s.seen) {
 		return
 	}
 	s.seen = info
@@ -74,6 +74,14 @@ func (s *Store) Refresh() {
 	if err != nil {
 		slog.Warn("keeping the earlier settings", "error", err)
 	}
+}
+
+// sameVersion reports whether a file is unchanged. nil stands for no file.
+func sameVersion(a, b fs.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size()
 }
 
 // Apply takes the settings that a client was given, or refuses them all,
@@ -178,11 +186,14 @@ func (s *Store) adopt(given, saved Given) error {
 		return err
 	}
 	if running := s.Get(); running != nil {
-		for _, key := range slices.DeleteFunc(Keys(), func(key Key) bool { return key.Applies != "" }) {
-			key.field(next).Set(key.field(running))
+		for _, key := range Keys() {
+			if key.Applies == "" {
+				key.field(next).Set(key.field(running))
+			}
 		}
 	}
-	s.given, s.saved = given, saved
+	s.given = given
+	s.saved = saved
 	s.current.Store(next)
 	for _, changed := range s.watchers {
 		changed(next)

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -36,14 +37,17 @@ type Duration time.Duration
 
 // UnmarshalText reads Go's form, and whole days.
 func (d *Duration) UnmarshalText(text []byte) error {
-	if days, ok := strings.CutSuffix(string(text), "d"); ok {
-		n, err := strconv.ParseUint(days, 10, 16)
-		*d = Duration(time.Duration(n) * 24 * time.Hour)
-		return err
-	}
 	parsed, err := time.ParseDuration(string(text))
+	if days, ok := strings.CutSuffix(string(text), "d"); ok {
+		var n uint64
+		n, err = strconv.ParseUint(days, 10, 16)
+		parsed = time.Duration(n) * 24 * time.Hour
+	}
+	if err != nil {
+		return fmt.Errorf("%.100q is not a time with its unit, such as 90s, 1.5h or 7d", text)
+	}
 	*d = Duration(parsed)
-	return err
+	return nil
 }
 
 // MarshalText writes Go's form.
@@ -52,11 +56,17 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d)
 // Size is a number of bytes, written plainly or like 512MiB.
 type Size int64
 
-// UnmarshalText reads a number with an optional unit.
+// UnmarshalText reads a number with an optional unit. It refuses a comma, which marks decimals for some and thousands for others.
 func (s *Size) UnmarshalText(text []byte) error {
+	if bytes.ContainsRune(text, ',') {
+		return fmt.Errorf("%.100q has a comma, which may mark decimals or thousands; write it like 1.5GB or 1500MB", text)
+	}
 	n, err := humanize.ParseBytes(string(text))
+	if err != nil {
+		return fmt.Errorf("%.100q is not a size, such as 512MiB or 1.5GB", text)
+	}
 	*s = Size(n)
-	return err
+	return nil
 }
 
 // UnmarshalJSON takes a number or a string.
@@ -116,7 +126,8 @@ func (g *Groups) set(switches map[string]bool) error {
 	known := slices.Concat(DefaultGroups, OptInGroups)
 	*g = Groups{}
 	for name, on := range switches {
-		if name = strings.ToLower(name); !slices.Contains(known, name) {
+		name = strings.ToLower(name)
+		if !slices.Contains(known, name) {
 			return fmt.Errorf("there is no group %q; the groups are %s", name, strings.Join(known, ", "))
 		}
 		(*g)[name] = on

@@ -43,7 +43,8 @@ def _signal(pid: int, number: int) -> None:
 def _kill_tree(root: int) -> None:
     """End a job with its descendants, also those that left its process group."""
     _signal(-root, signal.SIGSTOP)
-    parents, tree = _parents(), [root]
+    parents = _parents()
+    tree = [root]
     for pid in tree:
         tree.extend(child for child, parent in parents.items() if parent == pid)
     for pid in tree:
@@ -88,7 +89,8 @@ class Server:
         if not descriptors:
             self.selector.unregister(self.control)
             return False
-        lifeline, streams = socket.socket(fileno=descriptors[0]), descriptors[1:]
+        lifeline = socket.socket(fileno=descriptors[0])
+        streams = descriptors[1:]
         pid = os.fork()
         self.lifelines[pid] = lifeline
         for number, stream in enumerate(streams):
@@ -132,7 +134,8 @@ def _work() -> None:
         except OSError as error:
             print(f"cannot run {job['argv'][0]}: {error.strerror}", file=sys.stderr)
             os._exit(127)
-    modules, callbacks = len(sys.modules), atexit._ncallbacks()
+    modules = len(sys.modules)
+    callbacks = atexit._ncallbacks()
     runner.run(job["code"])
     # Tearing the interpreter down takes longer than most scripts. One that has left
     # nothing but its own variables needs only those freed, which closes its files.

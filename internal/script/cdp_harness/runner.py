@@ -9,7 +9,6 @@ import json
 import linecache
 import math
 import os
-import re
 import sys
 import time
 import traceback
@@ -19,12 +18,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
-from . import client, extras, helpers
+from . import client, envfile, extras, helpers
 
 SCRIPT = "<script>"
 _PACKAGE = os.path.dirname(__file__)
-# NAME=value, with or without export, quotes and a comment behind a space.
-_ENV_LINE = re.compile(r"""(?m)^[ \t]*(?:export[ \t]+)?(?P<name>[^\s#=]+)[ \t]*=[ \t]*(?:(["'])(?P<quoted>.*?)\2|(?P<bare>.*?))[ \t]*(?:(?<=[ \t])#.*)?$""")
 
 
 def _functions(module: types.ModuleType) -> dict[str, Any]:
@@ -87,8 +84,8 @@ def _loading(path: Path) -> Iterator[None]:
 def _load_env(path: Path) -> None:
     if path.is_file():
         with _loading(path):
-            for line in _ENV_LINE.finditer(path.read_text(encoding="utf-8-sig")):
-                os.environ.setdefault(line["name"], line["quoted"] or line["bare"] or "")
+            for name, value in envfile.parse(path.read_text(encoding="utf-8-sig")):
+                os.environ.setdefault(name, value)
 
 
 def _load_agent_helpers(path: Path) -> dict[str, Any]:
