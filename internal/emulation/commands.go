@@ -35,52 +35,91 @@ func Changes(from, to Options, targetType string) (changes []Command) {
 	return changes
 }
 
+// The types of target that take a command.
+var (
+	pages     = []string{"page"}
+	documents = []string{"page", "iframe"}
+)
+
+// commands has one command for each aspect, always in the same order.
 func (o Options) commands() []Command {
-	page, documents := []string{"page"}, []string{"page", "iframe"}
-	screen := Command{"Emulation.clearDeviceMetricsOverride", params{}, page}
-	if o.Width != 0 || o.PixelRatio != 0 || o.Mobile {
-		orientation := params{"type": "landscapePrimary", "angle": 0}
-		if o.Height > o.Width {
-			orientation["type"] = "portraitPrimary"
-		} else if o.Mobile {
-			orientation["angle"] = 90
-		}
-		screen = Command{"Emulation.setDeviceMetricsOverride", params{"width": o.Width, "height": o.Height, "screenWidth": o.Width, "screenHeight": o.Height,
-			"deviceScaleFactor": o.PixelRatio, "mobile": o.Mobile, "screenOrientation": orientation}, page}
-	}
-	location := Command{"Emulation.clearGeolocationOverride", params{}, page}
-	if at := o.Location; at != (Location{}) {
-		location = Command{"Emulation.setGeolocationOverride", params{"latitude": at.Latitude, "longitude": at.Longitude, "accuracy": at.Accuracy}, page}
-	}
-	const bytesPerKilobit = 125
 	return []Command{
-		screen, location,
-		{"Emulation.setTouchEmulationEnabled", params{"enabled": o.Touch, "maxTouchPoints": 5}, documents},
-		{"Network.setUserAgentOverride", o.identity(), nil},
-		{"Emulation.setEmulatedMedia", params{"features": []params{
-			{"name": "prefers-color-scheme", "value": o.ColorScheme},
-			{"name": "prefers-reduced-motion", "value": map[bool]string{true: "reduce"}[o.ReducedMotion]},
-		}}, documents},
-		{"Emulation.setLocaleOverride", params{"locale": o.Locale}, documents},
-		{"Emulation.setTimezoneOverride", params{"timezoneId": o.Timezone}, documents},
-		{"Emulation.setCPUThrottlingRate", params{"rate": cmp.Or(o.CPUSlowdown, 1)}, documents},
-		{"Network.emulateNetworkConditions", params{"offline": o.Offline, "latency": o.LatencyMs,
-			"downloadThroughput": cmp.Or(o.DownloadKbps*bytesPerKilobit, -1), "uploadThroughput": cmp.Or(o.UploadKbps*bytesPerKilobit, -1)}, nil},
+		o.screenCommand(),
+		o.locationCommand(),
+		{Method: "Emulation.setTouchEmulationEnabled", Params: params{"enabled": o.Touch, "maxTouchPoints": 5}, targets: documents},
+		{Method: "Network.setUserAgentOverride", Params: o.identity()},
+		o.mediaCommand(),
+		{Method: "Emulation.setLocaleOverride", Params: params{"locale": o.Locale}, targets: documents},
+		{Method: "Emulation.setTimezoneOverride", Params: params{"timezoneId": o.Timezone}, targets: documents},
+		{Method: "Emulation.setCPUThrottlingRate", Params: params{"rate": cmp.Or(o.CPUSlowdown, 1)}, targets: documents},
+		o.networkCommand(),
 	}
 }
 
+func (o Options) screenCommand() Command {
+	if o.Width == 0 && o.PixelRatio == 0 && !o.Mobile {
+		return Command{Method: "Emulation.clearDeviceMetricsOverride", Params: params{}, targets: pages}
+	}
+	orientation := params{"type": "landscapePrimary", "angle": 0}
+	if o.Height > o.Width {
+		orientation["type"] = "portraitPrimary"
+	} else if o.Mobile {
+		orientation["angle"] = 90
+	}
+	metrics := params{
+		"width": o.Width, "height": o.Height, "screenWidth": o.Width, "screenHeight": o.Height,
+		"deviceScaleFactor": o.PixelRatio, "mobile": o.Mobile, "screenOrientation": orientation,
+	}
+	return Command{Method: "Emulation.setDeviceMetricsOverride", Params: metrics, targets: pages}
+}
+
+func (o Options) locationCommand() Command {
+	if o.Location == (Location{}) {
+		return Command{Method: "Emulation.clearGeolocationOverride", Params: params{}, targets: pages}
+	}
+	place := params{"latitude": o.Location.Latitude, "longitude": o.Location.Longitude, "accuracy": o.Location.Accuracy}
+	return Command{Method: "Emulation.setGeolocationOverride", Params: place, targets: pages}
+}
+
+func (o Options) mediaCommand() Command {
+	motion := ""
+	if o.ReducedMotion {
+		motion = "reduce"
+	}
+	features := []params{
+		{"name": "prefers-color-scheme", "value": o.ColorScheme},
+		{"name": "prefers-reduced-motion", "value": motion},
+	}
+	return Command{Method: "Emulation.setEmulatedMedia", Params: params{"features": features}, targets: documents}
+}
+
+func (o Options) networkCommand() Command {
+	const bytesPerKilobit, unlimited = 125, -1
+	return Command{Method: "Network.emulateNetworkConditions", Params: params{
+		"offline":            o.Offline,
+		"latency":            o.LatencyMs,
+		"downloadThroughput": cmp.Or(o.DownloadKbps*bytesPerKilobit, unlimited),
+		"uploadThroughput":   cmp.Or(o.UploadKbps*bytesPerKilobit, unlimited),
+	}}
+}
+
+// platforms has navigator.platform for the presets' user agents.
+var platforms = map[string]string{iPhone: "iPhone", iPad: "iPad", android: "Linux armv81"}
+
 // identity is what the browser says of itself. Any user agent but Android's sends no client hints.
 func (o Options) identity() params {
-	identity := params{"userAgent": o.UserAgent}
-	if identity["acceptLanguage"] = o.Locale; strings.Contains(o.Locale, "-") {
-		identity["acceptLanguage"] = o.Locale + "," + strings.Split(o.Locale, "-")[0]
+	identity := params{"userAgent": o.UserAgent, "acceptLanguage": o.Locale}
+	if language, _, hasRegion := strings.Cut(o.Locale, "-"); hasRegion {
+		identity["acceptLanguage"] = o.Locale + "," + language
 	}
-	if platform, known := map[string]string{iPhone: "iPhone", iPad: "iPad", android: "Linux armv81"}[o.UserAgent]; known {
+	if platform, known := platforms[o.UserAgent]; known {
 		identity["platform"] = platform
 	}
 	if o.UserAgent == android {
-		identity["userAgentMetadata"] = params{"platform": "Android", "platformVersion": "14", "architecture": "", "model": "", "mobile": true,
-			"brands": []params{{"brand": "Chromium", "version": androidChrome}}}
+		identity["userAgentMetadata"] = params{
+			"platform": "Android", "platformVersion": "14", "architecture": "", "model": "", "mobile": true,
+			"brands": []params{{"brand": "Chromium", "version": androidChrome}},
+		}
 	}
 	return identity
 }

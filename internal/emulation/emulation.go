@@ -64,20 +64,20 @@ const (
 )
 
 var devices = map[string]Screen{
-	"iPhone SE":  {375, 667, 2, true, true, iPhone},
-	"iPhone 15":  {393, 852, 3, true, true, iPhone},
-	"Pixel 8":    {412, 915, 2.625, true, true, android},
-	"Galaxy S24": {360, 780, 3, true, true, android},
-	"iPad":       {820, 1180, 2, true, true, iPad},
+	"iPhone SE":  {Width: 375, Height: 667, PixelRatio: 2, Mobile: true, Touch: true, UserAgent: iPhone},
+	"iPhone 15":  {Width: 393, Height: 852, PixelRatio: 3, Mobile: true, Touch: true, UserAgent: iPhone},
+	"Pixel 8":    {Width: 412, Height: 915, PixelRatio: 2.625, Mobile: true, Touch: true, UserAgent: android},
+	"Galaxy S24": {Width: 360, Height: 780, PixelRatio: 3, Mobile: true, Touch: true, UserAgent: android},
+	"iPad":       {Width: 820, Height: 1180, PixelRatio: 2, Mobile: true, Touch: true, UserAgent: iPad},
 	"Laptop":     {Width: 1366, Height: 768, PixelRatio: 1},
 	"Desktop":    {Width: 1920, Height: 1080, PixelRatio: 1},
 	None:         {},
 }
 
 var links = map[string]Link{
-	"3G":      {2000, 400, 400},
-	"Slow 4G": {562.5, 1440, 675},
-	"Fast 4G": {165, 8100, 1350},
+	"3G":      {LatencyMs: 2000, DownloadKbps: 400, UploadKbps: 400},
+	"Slow 4G": {LatencyMs: 562.5, DownloadKbps: 1440, UploadKbps: 675},
+	"Fast 4G": {LatencyMs: 165, DownloadKbps: 8100, UploadKbps: 1350},
 	None:      {},
 }
 
@@ -102,20 +102,23 @@ func preset[T any](what string, presets map[string]T, name string) (none T, err 
 // Check names what Chrome would refuse or misread, and puts the locale in its usual spelling.
 func (o *Options) Check() error {
 	if (o.Width == 0) != (o.Height == 0) {
-		return fault.New(fault.InvalidArgument, "a viewport needs both width and height").Next("give both, or 0 for both to use the window's size")
+		return fault.New(fault.InvalidArgument, "a viewport needs both width and height").
+			Next("give both, or 0 for both to use the window's size")
 	}
 	if len(o.UserAgent) > 2000 || strings.ContainsFunc(o.UserAgent, unicode.IsControl) {
-		return fault.New(fault.InvalidArgument, "userAgent must be one line of up to 2000 characters").Next("give the text of a User-Agent header")
+		return fault.New(fault.InvalidArgument, "userAgent must be one line of up to 2000 characters").
+			Next("give the text of a User-Agent header")
 	}
 	if !slices.Contains([]string{"", "light", "dark"}, o.ColorScheme) {
-		return fault.New(fault.InvalidArgument, "there is no colorScheme %.100q", o.ColorScheme).Next("give light or dark, or an empty text for the system's")
+		return fault.New(fault.InvalidArgument, "there is no colorScheme %.100q", o.ColorScheme).
+			Next("give light or dark, or an empty text for the system's")
 	}
 	if o.CPUSlowdown > 0 && o.CPUSlowdown < 1 {
 		return fault.New(fault.InvalidArgument, "cpuSlowdown cannot be under 1").Next("give 4 for four times slower, or 0 for full speed")
 	}
-	// Go also loads these files of the database, which are not zones.
-	if _, err := time.LoadLocation(o.Timezone); err != nil || o.Timezone == "Local" || o.Timezone == "Factory" || strings.IndexFunc(o.Timezone, unicode.IsUpper) != 0 && o.Timezone != "" {
-		return fault.New(fault.InvalidArgument, "there is no time zone %.100q", o.Timezone).Next("give an IANA name in its own letter case, such as Europe/Berlin or UTC")
+	if o.Timezone != "" && !isZone(o.Timezone) {
+		return fault.New(fault.InvalidArgument, "there is no time zone %.100q", o.Timezone).
+			Next("give an IANA name in its own letter case, such as Europe/Berlin or UTC")
 	}
 	if o.Locale != "" {
 		tag, err := language.Raw.Parse(o.Locale)
@@ -125,4 +128,11 @@ func (o *Options) Check() error {
 		o.Locale = tag.String()
 	}
 	return nil
+}
+
+// isZone reports whether name is an IANA time zone. Go also loads files of the database that are not zones.
+func isZone(name string) bool {
+	_, err := time.LoadLocation(name)
+	capitalized := strings.IndexFunc(name, unicode.IsUpper) == 0
+	return err == nil && capitalized && name != "Local" && name != "Factory"
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"syscall"
 )
 
@@ -95,10 +96,5 @@ func From(err error) *Error {
 
 // Is reports whether err has one of the codes.
 func Is(err error, codes ...Code) bool {
-	for _, code := range codes {
-		if err != nil && From(err).Code == code {
-			return true
-		}
-	}
-	return false
+	return err != nil && slices.Contains(codes, From(err).Code)
 }

@@ -7,6 +7,7 @@ package jsonx
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 
 	fast "github.com/segmentio/encoding/json"
 )
@@ -38,5 +39,5 @@ func Merge(a, b []byte) []byte {
 	if len(b) <= len("{}") {
 		return a
 	}
-	return append(append(a[:len(a)-1:len(a)-1], ','), b[1:]...)
+	return slices.Concat(a[:len(a)-1], []byte(","), b[1:])
 }

@@ -31,7 +31,8 @@ func ReadHeap(from io.Reader) (*Heap, error) {
 		return nil, err
 	}
 	file := gjson.Parse(text.String())
-	fields, types := file.Get("snapshot.meta.node_fields").Array(), file.Get("snapshot.meta.node_types.0").Array()
+	fields := file.Get("snapshot.meta.node_fields").Array()
+	types := file.Get("snapshot.meta.node_types.0").Array()
 	column := func(name string) int {
 		return slices.IndexFunc(fields, func(field gjson.Result) bool { return field.Str == name })
 	}
@@ -39,24 +40,31 @@ func ReadHeap(from io.Reader) (*Heap, error) {
 	if min(typeAt, nameAt, sizeAt) < 0 {
 		return nil, errors.New("the heap snapshot is in an unknown format")
 	}
-	// A class is the index of an object's name, or for another node its type, below zero.
-	heap, classes, node := &Heap{}, map[int64]Class{}, make([]int64, 0, len(fields))
+	heap := &Heap{}
+	classes := map[int64]Class{} // By the index of an object's name, or for another node by its type, below zero.
+	node := make([]int64, 0, len(fields))
 	file.Get("nodes").ForEach(func(_, number gjson.Result) bool {
-		if node = append(node, number.Int()); len(node) == len(fields) {
-			key := -1 - node[typeAt]
-			if types[node[typeAt]].Str == "object" {
-				key = node[nameAt]
-			}
-			classes[key] = Class{Count: classes[key].Count + 1, SelfBytes: classes[key].SelfBytes + node[sizeAt]}
-			heap.Objects, heap.HeapBytes, node = heap.Objects+1, heap.HeapBytes+node[sizeAt], node[:0]
+		node = append(node, number.Int())
+		if len(node) < len(fields) {
+			return true
 		}
+		key := -1 - node[typeAt]
+		if types[node[typeAt]].Str == "object" {
+			key = node[nameAt]
+		}
+		classes[key] = Class{Count: classes[key].Count + 1, SelfBytes: classes[key].SelfBytes + node[sizeAt]}
+		heap.Objects++
+		heap.HeapBytes += node[sizeAt]
+		node = node[:0]
 		return true
 	})
 	keys := largest(slices.Sorted(maps.Keys(classes)), func(key int64) float64 { return float64(classes[key].SelfBytes) })
 	for _, key := range keys {
-		if heap.Classes = append(heap.Classes, classes[key]); key < 0 {
-			heap.Classes[len(heap.Classes)-1].Name = "(" + types[-1-key].Str + ")"
+		class := classes[key]
+		if key < 0 {
+			class.Name = "(" + types[-1-key].Str + ")"
 		}
+		heap.Classes = append(heap.Classes, class)
 	}
 	file.Get("strings").ForEach(func(index, name gjson.Result) bool {
 		if i := slices.Index(keys, index.Int()); i >= 0 {

@@ -34,7 +34,7 @@ func (f callFrame) source(shift int) Source {
 	if f.URL == "" {
 		return Source{Function: cut(f.Function)}
 	}
-	return Source{cut(f.Function), cutURL(f.URL), f.Line + shift, f.Column + shift}
+	return Source{Function: cut(f.Function), URL: cutURL(f.URL), Line: f.Line + shift, Column: f.Column + shift}
 }
 
 type profileNode struct {
@@ -46,7 +46,7 @@ type profileNode struct {
 
 type sample struct {
 	node   int
-	at, us float64
+	at, us float64 // When it was taken, and how long it stands for, in microseconds.
 }
 
 // profile is the samples of one thread.
@@ -62,7 +62,8 @@ func newProfile() *profile { return &profile{frames: map[int]callFrame{}, parent
 
 func (p *profile) add(nodes []profileNode, samples []int, deltas []float64) {
 	for _, node := range nodes {
-		if p.frames[node.ID] = node.Frame; node.Parent != 0 {
+		p.frames[node.ID] = node.Frame
+		if node.Parent != 0 {
 			p.parents[node.ID] = node.Parent
 		}
 		for _, child := range node.Children {
@@ -96,19 +97,20 @@ type Function struct {
 
 // busiest lists the functions that ran between two times, the busiest first.
 func (p *profile) busiest(from, to float64) (functions []Function) {
-	byNode, byFrame := map[int]float64{}, map[callFrame]float64{}
+	byNode := map[int]float64{}
 	for _, s := range p.samples {
 		if at := p.start + s.at; at >= from && at <= to {
 			byNode[s.node] += s.us
 		}
 	}
+	byFrame := map[callFrame]float64{}
 	for node, us := range byNode {
 		if frame := p.owner(node); us > 0 && !slices.Contains([]string{"(idle)", "(program)", "(root)"}, frame.Function) {
 			byFrame[frame] += us
 		}
 	}
 	for _, frame := range largest(slices.Collect(maps.Keys(byFrame)), func(f callFrame) float64 { return byFrame[f] }) {
-		functions = append(functions, Function{frame.source(1), ms(byFrame[frame])})
+		functions = append(functions, Function{Source: frame.source(1), SelfMs: ms(byFrame[frame])})
 	}
 	return functions
 }
@@ -130,7 +132,7 @@ func ReadProfile(data []byte) (*CPU, error) {
 	}
 	p := newProfile()
 	p.add(file.Nodes, file.Samples, file.Deltas)
-	return &CPU{p.busiest(0, math.Inf(1))}, nil
+	return &CPU{Functions: p.busiest(0, math.Inf(1))}, nil
 }
 
 // largest sorts items by size, and keeps the first few.

@@ -78,13 +78,15 @@ func (t *Trace) Summary(frameID string) *Summary {
 	for _, list := range t.events {
 		slices.SortStableFunc(list, func(a, b *event) int { return cmp.Compare(a.At, b.At) })
 	}
-	v, s := view{Trace: t, frameID: frameID}, &Summary{}
+	v := view{Trace: t, frameID: frameID}
+	s := &Summary{}
 	for _, e := range t.events["TracingStartedInBrowser"] {
 		v.origin = e.At
 	}
 	for _, e := range v.ofPage("navigationStart") {
 		if e.Data.DocumentURL != "" {
-			v.origin, s.URL = e.At, cutURL(e.Data.DocumentURL)
+			v.origin = e.At
+			s.URL = cutURL(e.Data.DocumentURL)
 		}
 	}
 	if s.URL != "" { // A paint's time means nothing without the navigation's.
@@ -108,7 +110,9 @@ func (t *Trace) Summary(frameID string) *Summary {
 func (v view) since(e *event) float64 { return ms(e.At - v.origin) }
 
 func (v view) ofPage(name string) []*event {
-	return slices.DeleteFunc(slices.Clone(v.events[name]), func(e *event) bool { return e.At < v.origin || cmp.Or(e.Frame, e.Data.Frame) != v.frameID })
+	return slices.DeleteFunc(slices.Clone(v.events[name]), func(e *event) bool {
+		return e.At < v.origin || cmp.Or(e.Frame, e.Data.Frame) != v.frameID
+	})
 }
 
 func (v view) request(sent *event) Request {
@@ -129,7 +133,8 @@ func (v view) largestPaint() *Paint {
 	last := candidates[len(candidates)-1]
 	paint := &Paint{Ms: v.since(last), Element: cut(last.Data.NodeName)}
 	if images := v.ofPage("LargestImagePaint::Candidate"); last.Data.Type == "image" && len(images) > 0 {
-		url, requests := images[len(images)-1].Data.ImageURL, v.ofPage("ResourceSendRequest")
+		url := images[len(images)-1].Data.ImageURL
+		requests := v.ofPage("ResourceSendRequest")
 		if i := slices.IndexFunc(requests, func(e *event) bool { return e.Data.URL == url }); i >= 0 {
 			paint.Image = new(v.request(requests[i]))
 		} else if url != "" {
@@ -147,9 +152,11 @@ func (v view) shifts() (cls float64, shifts []Shift) {
 			continue
 		}
 		if e.At-last >= burstGap || e.At-began >= burstLength {
-			burst, began = 0, e.At
+			burst = 0
+			began = e.At
 		}
-		burst, last = burst+e.Data.Score, e.At
+		burst += e.Data.Score
+		last = e.At
 		cls = max(cls, burst)
 		shift := Shift{StartMs: v.since(e), Score: round(e.Data.Score), MovedPixels: math.Round(e.Data.MovedPixels)}
 		for _, moved := range e.Data.Moved {
@@ -163,22 +170,29 @@ func (v view) shifts() (cls float64, shifts []Shift) {
 }
 
 func (v view) slowestInteraction() *Interaction {
-	timings := slices.DeleteFunc(slices.Clone(v.events["EventTiming"]), func(e *event) bool { return e.Data.InteractionID == 0 || !v.processes[e.Pid] })
+	timings := slices.DeleteFunc(slices.Clone(v.events["EventTiming"]), func(e *event) bool {
+		return e.Data.InteractionID == 0 || !v.processes[e.Pid]
+	})
 	if len(timings) == 0 {
 		return nil
 	}
 	slowest := slices.MaxFunc(timings, func(a, b *event) int { return cmp.Compare(a.Data.Duration, b.Data.Duration) })
 	interaction := &Interaction{StartMs: v.since(slowest), DurationMs: ms(slowest.Data.Duration * 1000)}
 	// The events of one click end in the same paint. It is named for the one whose handlers took longest.
-	longest, all := -1.0, 0.0
+	longest := -1.0
+	total := 0.0
 	for _, e := range timings {
-		if took := e.Data.ProcessingEnd - e.Data.ProcessingStart; e.Pid == slowest.Pid && e.Data.Frame == slowest.Data.Frame && e.Data.InteractionID == slowest.Data.InteractionID {
-			if all += took; took > longest {
-				longest, interaction.Type = took, e.Data.Type
-			}
+		if e.Pid != slowest.Pid || e.Data.Frame != slowest.Data.Frame || e.Data.InteractionID != slowest.Data.InteractionID {
+			continue
+		}
+		took := e.Data.ProcessingEnd - e.Data.ProcessingStart
+		total += took
+		if took > longest {
+			longest = took
+			interaction.Type = e.Data.Type
 		}
 	}
-	interaction.HandlersMs = ms(all * 1000)
+	interaction.HandlersMs = ms(total * 1000)
 	return interaction
 }
 
@@ -193,14 +207,16 @@ func (v view) longTasks() (count int, tasks []Task) {
 	for _, e := range largest(long, func(e *event) float64 { return e.Dur }) {
 		task := Task{StartMs: v.since(e), DurationMs: ms(e.Dur)}
 		if part := v.longestPart(e); part != nil {
-			task.Activity, task.Source = part.Name, part.Data.source(0)
+			task.Activity = part.Name
+			task.Source = part.Data.source(0)
 		}
 		// The function that was called is often only a framework's scheduler.
 		for _, p := range v.profiles {
 			if p.thread != e.thread() {
 				continue
 			}
-			if busiest := p.busiest(e.At, e.At+e.Dur); len(busiest) > 0 && busiest[0].URL != "" && busiest[0].SelfMs >= ms(notableWork) {
+			busiest := p.busiest(e.At, e.At+e.Dur)
+			if len(busiest) > 0 && busiest[0].URL != "" && busiest[0].SelfMs >= ms(notableWork) {
 				task.Source = busiest[0].Source
 			}
 		}

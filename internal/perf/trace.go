@@ -102,20 +102,27 @@ type Trace struct {
 // CopyTrace copies the events of a trace, one at a time and up to limit bytes, into a file that DevTools opens.
 func CopyTrace(to io.Writer, from io.Reader, limit int) (*Trace, error) {
 	t := &Trace{events: map[string][]*event{}, profiles: map[string]*profile{}, processes: map[int]bool{}, main: map[thread]bool{}}
-	in, out := json.NewDecoder(from), bufio.NewWriter(to)
+	in := json.NewDecoder(from)
+	out := bufio.NewWriter(to)
 	for _, want := range []json.Token{json.Delim('{'), "traceEvents", json.Delim('[')} {
-		if got, err := in.Token(); got != want {
-			return nil, cmp.Or(err, fmt.Errorf("the trace has %v where %v belongs", got, want))
+		got, err := in.Token()
+		if err != nil {
+			return nil, err
+		}
+		if got != want {
+			return nil, fmt.Errorf("the trace has %v where %v belongs", got, want)
 		}
 	}
 	const head, tail = `{"traceEvents":[`, "\n]}\n"
 	_, _ = out.WriteString(head) // Flush reports any failure.
-	for room, separator := limit-len(head+tail), "\n"; in.More(); separator = ",\n" {
+	room := limit - len(head+tail)
+	for separator := "\n"; in.More(); separator = ",\n" {
 		var raw jsonx.Raw
 		if err := in.Decode(&raw); err != nil {
 			return nil, err
 		}
-		if room -= len(separator) + len(raw); room < 0 {
+		room -= len(separator) + len(raw)
+		if room < 0 {
 			t.Cut = true
 			break
 		}
@@ -158,7 +165,8 @@ func (t *Trace) note(raw []byte) {
 		t.main[e.thread()] = decode() && e.ThreadName == "CrRendererMain"
 	case "TracingStartedInBrowser", "FrameCommittedInBrowser", "ProcessReadyInBrowser":
 		if decode() {
-			t.events[e.Name], t.processes[e.Data.ProcessID] = append(t.events[e.Name], e), true
+			t.events[e.Name] = append(t.events[e.Name], e)
+			t.processes[e.Data.ProcessID] = true
 			for _, frame := range e.Data.Frames {
 				t.processes[frame.ProcessID] = true
 			}
@@ -180,7 +188,9 @@ func (t *Trace) noteSamples(e *event) {
 		t.profiles[key] = newProfile()
 	}
 	p := t.profiles[key]
-	if p.add(e.Data.Profile.Nodes, e.Data.Profile.Samples, e.Data.Deltas); e.Name == "Profile" {
-		p.start, p.thread = cmp.Or(e.Data.StartTime, e.At), e.thread()
+	p.add(e.Data.Profile.Nodes, e.Data.Profile.Samples, e.Data.Deltas)
+	if e.Name == "Profile" {
+		p.start = cmp.Or(e.Data.StartTime, e.At)
+		p.thread = e.thread()
 	}
 }

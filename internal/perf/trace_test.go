@@ -18,7 +18,8 @@ func shifts(seconds ...float64) string {
 }
 
 func TestCLSIsTheWorstBurst(t *testing.T) {
-	for want, trace := range map[float64]string{0: shifts(), 0.1: shifts(0, 2), 0.3: shifts(0, 2, 2.5, 3, 9), 0.6: shifts(0, 0.9, 1.8, 2.7, 3.6, 4.5, 5.4, 6.3)} {
+	for want, trace := range map[float64]string{0: shifts(), 0.1: shifts(0, 2), 0.3: shifts(0, 2, 2.5, 3, 9),
+		0.6: shifts(0, 0.9, 1.8, 2.7, 3.6, 4.5, 5.4, 6.3)} {
 		got, err := CopyTrace(new(bytes.Buffer), strings.NewReader(trace), 1<<20)
 		if err != nil {
 			t.Fatal(err)

@@ -33,7 +33,9 @@ func Compile(text string) (*Pattern, error) {
 			Next("write it like https://example.com/api/*, /api/items or *.{png,jpg}; it is not a regular expression")
 	}
 	const anyOrigin = `[a-z]+://[^/]*`
-	p, origin, rest := &Pattern{}, "", text
+	p := &Pattern{}
+	origin := ""
+	rest := text
 	switch parts := withOrigin.FindStringSubmatch(text); {
 	case len(text) > maxPattern || strings.ContainsFunc(text, unicode.IsControl):
 		return bad("is not one line of up to 2000 characters")
@@ -44,8 +46,12 @@ func Compile(text string) (*Pattern, error) {
 	case parts != nil && (strings.ContainsAny(parts[2], "@ ") || parts[2] == "" && !strings.EqualFold(parts[1], "file")):
 		return bad("has no plain host")
 	case parts != nil:
-		p.NamesHost, rest = strings.Trim(strings.Split(parts[2], ":")[0], "*.") != "", parts[3]
-		if origin = translate(defaultPort.ReplaceAllString(strings.ToLower(parts[1]+"://"+parts[2]), "$1$2"), `[^/]*`); origin == "" {
+		host, _, _ := strings.Cut(parts[2], ":")
+		p.NamesHost = strings.Trim(host, "*.") != ""
+		rest = parts[3]
+		canonical := defaultPort.ReplaceAllString(strings.ToLower(parts[1]+"://"+parts[2]), "$1$2")
+		origin = translate(canonical, `[^/]*`)
+		if origin == "" {
 			return bad("has braces that do not pair")
 		}
 		if rest == "" {
@@ -104,7 +110,10 @@ func (p *Pattern) Match(address string) bool {
 	origin := parts[1] + "://" + parts[2][strings.LastIndexByte(parts[2], '@')+1:]
 	path, _, _ := strings.Cut(parts[3], "?")
 	for _, rest := range []string{parts[3], path} {
-		if decoded, err := url.PathUnescape(rest); p.form.MatchString(origin+rest) || err == nil && decoded != rest && p.form.MatchString(origin+decoded) {
+		if p.form.MatchString(origin + rest) {
+			return true
+		}
+		if decoded, err := url.PathUnescape(rest); err == nil && decoded != rest && p.form.MatchString(origin+decoded) {
 			return true
 		}
 	}

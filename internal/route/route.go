@@ -2,7 +2,6 @@
 package route
 
 import (
-	"cmp"
 	"encoding/base64"
 	"maps"
 	"net/http"
@@ -43,7 +42,8 @@ type Answer struct {
 var (
 	token = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
 	// browsersOwn are the request headers that Chrome refuses, or silently sets itself.
-	browsersOwn = regexp.MustCompile(`(?i)^(host|content-length|connection|keep-alive|te|trailer|transfer-encoding|upgrade|cookie2?|set-cookie|proxy-.*)$`)
+	browsersOwn = regexp.MustCompile(`(?i)^(host|content-length|connection|keep-alive|te|trailer|transfer-encoding|upgrade|` +
+		`cookie2?|set-cookie|proxy-.*)$`)
 )
 
 // Prepare checks a rule, and makes it ready for use.
@@ -55,25 +55,30 @@ func (r *Rule) Prepare() (err error) {
 	case r.Method != "" && !token.MatchString(r.Method):
 		return fault.New(fault.InvalidArgument, "%.100q is not an HTTP method", r.Method).Next("give one, such as POST")
 	case r.SignsIn() && !r.pattern.NamesHost:
-		return fault.New(fault.InvalidArgument, "the pattern %.200q would give the password to any site", r.URL).Next("name the site, as in https://example.com")
+		return fault.New(fault.InvalidArgument, "the pattern %.200q would give the password to any site", r.URL).
+			Next("name the site, as in https://example.com")
 	case strings.Contains(r.Username, ":"):
 		return fault.New(fault.InvalidArgument, "basic sign-in allows no colon in a username").Next("give username and password apart")
 	}
 	for name := range r.Headers {
 		if browsersOwn.MatchString(name) {
-			return fault.New(fault.InvalidArgument, "Chrome sets the header %.100q itself", name).Next("leave it out; chrome_storage sets cookies")
+			return fault.New(fault.InvalidArgument, "Chrome sets the header %.100q itself", name).
+				Next("leave it out; chrome_storage sets cookies")
 		}
 	}
 	if r.Answer != nil {
-		err = checkHeaders(r.Answer.Headers)
+		if err := checkHeaders(r.Answer.Headers); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, checkHeaders(r.Headers))
+	return checkHeaders(r.Headers)
 }
 
 func checkHeaders(headers map[string]string) error {
 	for name, value := range headers {
 		if !token.MatchString(name) || strings.ContainsAny(value, "\r\n\x00") {
-			return fault.New(fault.InvalidArgument, "the header %.100q needs a plain name and a value of one line", name).Next(`write headers like {"X-Team": "blue"}`)
+			return fault.New(fault.InvalidArgument, "the header %.100q needs a plain name and a value of one line", name).
+				Next(`write headers like {"X-Team": "blue"}`)
 		}
 	}
 	return nil
@@ -134,8 +139,10 @@ func (rules Rules) Decide(request Request) (v Verdict) {
 			continue
 		}
 		r.matched.Add(1)
-		v.RuleIDs, v.Delay = append(v.RuleIDs, r.ID), v.Delay+time.Duration(r.DelayMs)*time.Millisecond
-		if maps.Copy(added, headerOf(r.Headers)); r.SignsIn() {
+		v.RuleIDs = append(v.RuleIDs, r.ID)
+		v.Delay += time.Duration(r.DelayMs) * time.Millisecond
+		maps.Copy(added, headerOf(r.Headers))
+		if r.SignsIn() {
 			// Sent unasked: credentials given in answer to a challenge would stay in Chrome, for every lane.
 			added.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(r.Username+":"+r.Password)))
 		}
@@ -146,9 +153,12 @@ func (rules Rules) Decide(request Request) (v Verdict) {
 	switch {
 	case last != nil && last.Block:
 		v.Block = true
+		return v
 	case last != nil:
 		added = headerOf(last.Answer.Headers)
-		v.Status, v.Headers, v.Body = last.Answer.Status, allowOrigin(sent), last.Answer.Body
+		v.Status = last.Answer.Status
+		v.Headers = allowOrigin(sent)
+		v.Body = last.Answer.Body
 		if len(v.Headers) > 0 {
 			v.Headers.Set("Access-Control-Expose-Headers", strings.Join(slices.Sorted(maps.Keys(added)), ", "))
 		}
@@ -157,11 +167,9 @@ func (rules Rules) Decide(request Request) (v Verdict) {
 	default:
 		return v
 	}
-	if !v.Block {
-		maps.Copy(v.Headers, added)
-		added.Del("Content-Type")
-		v.Private = slices.Collect(maps.Keys(added))
-	}
+	maps.Copy(v.Headers, added)
+	added.Del("Content-Type")
+	v.Private = slices.Collect(maps.Keys(added))
 	return v
 }
 

@@ -54,7 +54,8 @@ type file struct {
 
 // Parse reads a map whose sources are relative to base.
 func Parse(data []byte, base *url.URL) (*Map, error) {
-	if data = bytes.TrimPrefix(data, []byte("\ufeff")); bytes.HasPrefix(data, []byte(")]}")) { // A guard against being run as a script.
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if bytes.HasPrefix(data, []byte(")]}")) { // A guard against being run as a script.
 		_, data, _ = bytes.Cut(data, []byte("\n"))
 	}
 	var f file
@@ -62,14 +63,17 @@ func Parse(data []byte, base *url.URL) (*Map, error) {
 		return nil, errors.New("it is not a version 3 source map")
 	}
 	m := &Map{}
-	err := m.add(&f, base, 0, 0)
-	for _, section := range f.Sections {
-		err = cmp.Or(err, m.add(&section.Map, base, section.Offset.Line, section.Offset.Column))
-	}
-	if err != nil {
+	if err := m.add(&f, base, 0, 0); err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(m.segments, func(a, b segment) int { return cmp.Or(cmp.Compare(a.line, b.line), cmp.Compare(a.column, b.column)) })
+	for _, section := range f.Sections {
+		if err := m.add(&section.Map, base, section.Offset.Line, section.Offset.Column); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(m.segments, func(a, b segment) int {
+		return cmp.Or(cmp.Compare(a.line, b.line), cmp.Compare(a.column, b.column))
+	})
 	return m, nil
 }
 
@@ -82,16 +86,20 @@ func (m *Map) add(f *file, base *url.URL, line, column int32) error {
 		if address, err := base.Parse(name); err == nil && !strings.Contains(name, "://") {
 			name = address.String()
 		}
-		if m.sources = append(m.sources, Source{URL: name}); i < len(f.Contents) {
-			m.sources[len(m.sources)-1].Content = f.Contents[i]
+		source := Source{URL: name}
+		if i < len(f.Contents) {
+			source.Content = f.Contents[i]
 		}
+		m.sources = append(m.sources, source)
 	}
 	at := segment{line: line, column: column, source: first}
 	for group := range strings.SplitSeq(f.Mappings, ";") {
 		for text := range strings.FieldsFuncSeq(group, func(r rune) bool { return r == ',' }) {
 			steps, count := decode(text)
 			at.column += steps[0]
-			at.source, at.sourceLine, at.sourceColumn = at.source+steps[1], at.sourceLine+steps[2], at.sourceColumn+steps[3]
+			at.source += steps[1]
+			at.sourceLine += steps[2]
+			at.sourceColumn += steps[3]
 			next := at
 			switch {
 			case len(m.segments) == maxSegments:
@@ -103,23 +111,39 @@ func (m *Map) add(f *file, base *url.URL, line, column int32) error {
 			}
 			m.segments = append(m.segments, next)
 		}
-		at.line, at.column = at.line+1, 0
+		at.line++
+		at.column = 0
 	}
 	return nil
 }
+
+// A number is written as base64 digits of five bits each, the lowest first. Its own lowest bit is its sign.
+const (
+	digits     = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+	digitBits  = 5
+	digitMask  = 1<<digitBits - 1
+	moreDigits = 1 << digitBits
+)
 
 // decode reads a segment's base64 numbers. The count is 0 if they are malformed.
 func decode(text string) (numbers [5]int32, count int) {
 	var value, shift int64
 	for i := range len(text) {
-		digit := int64(strings.IndexByte("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/", text[i]))
-		if value |= digit & 31 << shift; digit < 0 || shift > 30 || value > math.MaxUint32 || count == len(numbers) {
+		digit := int64(strings.IndexByte(digits, text[i]))
+		value |= (digit & digitMask) << shift
+		if digit < 0 || shift > 30 || value > math.MaxUint32 || count == len(numbers) {
 			return numbers, 0
 		}
-		if shift += 5; digit&32 == 0 {
-			numbers[count] = int32((value >> 1) * (1 - 2*(value&1)))
-			count, value, shift = count+1, 0, 0
+		shift += digitBits
+		if digit&moreDigits != 0 {
+			continue
 		}
+		numbers[count] = int32(value >> 1)
+		if value&1 == 1 {
+			numbers[count] = -numbers[count]
+		}
+		count++
+		value, shift = 0, 0
 	}
 	if shift != 0 {
 		return numbers, 0
@@ -131,7 +155,10 @@ func decode(text string) (numbers [5]int32, count int) {
 func (m *Map) Size() int {
 	size := 20 * cap(m.segments)
 	for _, source := range m.sources {
-		size += len(source.URL) + len(*cmp.Or(source.Content, new("")))
+		size += len(source.URL)
+		if source.Content != nil {
+			size += len(*source.Content)
+		}
 	}
 	return size
 }
@@ -161,7 +188,8 @@ func (m *Map) Generated(urlPart string, from Position) (places []Position, named
 		return nil, false
 	}
 	for i, s := range m.segments {
-		if s.source < 0 || !wanted[s.source] || int(s.sourceLine) < from.Line || int(s.sourceLine) == from.Line && int(s.sourceColumn) < from.Column {
+		before := int(s.sourceLine) < from.Line || int(s.sourceLine) == from.Line && int(s.sourceColumn) < from.Column
+		if s.source < 0 || !wanted[s.source] || before {
 			continue
 		}
 		if other := best[s.source]; other == nil || s.sourceLine < other.sourceLine {

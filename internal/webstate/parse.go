@@ -59,14 +59,15 @@ func Parse(file []byte) (state *State, skipped []string, err error) {
 		}
 	}
 	whole := gjson.ParseBytes(data)
-	skipped = others(whole, "the file", "cookies", "origins")
+	skipped = otherFields(whole, "the file", "cookies", "origins")
 	for _, origin := range whole.Get("origins").Array() {
-		skipped = append(skipped, others(origin, quote(origin.Get("origin").Str), "origin", "localStorage")...)
+		skipped = append(skipped, otherFields(origin, quote(origin.Get("origin").Str), "origin", "localStorage")...)
 	}
 	return state, skipped, nil
 }
 
-func others(object gjson.Result, owner, first, second string) (names []string) {
+// otherFields describes each field of an object, beyond the two that are loaded, that holds something.
+func otherFields(object gjson.Result, owner, first, second string) (names []string) {
 	object.ForEach(func(key, value gjson.Result) bool {
 		if !strings.EqualFold(key.Str, first) && !strings.EqualFold(key.Str, second) && len(value.Array()) > 0 {
 			names = append(names, quote(key.Str)+" of "+owner+": only cookies and local storage are loaded")
@@ -80,7 +81,8 @@ func explain(data []byte, err error) error {
 	line := func(offset int64) int { return 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n")) }
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		found, _, _ := strings.Cut(wrong.Value, " ")
-		return fmt.Errorf("line %d: %s cannot be a JSON %s", line(wrong.Offset), cmp.Or(strings.ReplaceAll(wrong.Field, "Cookie.", ""), "the whole"), found)
+		field := cmp.Or(strings.ReplaceAll(wrong.Field, "Cookie.", ""), "the whole")
+		return fmt.Errorf("line %d: %s cannot be a JSON %s", line(wrong.Offset), field, found)
 	}
 	if wrong, ok := errors.AsType[*json.SyntaxError](err); ok && int(wrong.Offset) < len(data) {
 		return fmt.Errorf("line %d is not valid JSON", line(wrong.Offset))
@@ -109,24 +111,35 @@ func OriginOf(address string) string {
 	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return ""
 	}
-	return parsed.Scheme + "://" + strings.TrimSuffix(canonicalHost(parsed.Host), map[string]string{"http": ":80", "https": ":443"}[parsed.Scheme])
+	defaultPort := ":80"
+	if parsed.Scheme == "https" {
+		defaultPort = ":443"
+	}
+	return parsed.Scheme + "://" + strings.TrimSuffix(canonicalHost(parsed.Host), defaultPort)
 }
 
 func canonicalHost(host string) string {
 	name, port, hasPort := strings.Cut(strings.ToLower(host), ":")
-	if name, _ = idna.ToASCII(name); hasPort {
+	name, _ = idna.ToASCII(name)
+	if hasPort {
 		return name + ":" + port
 	}
 	return name
 }
 
+var sameSiteSpellings = map[string]string{"": "Lax", "lax": "Lax", "strict": "Strict", "none": "None"}
+
 // Complete checks a cookie, and fills in what it leaves out. With no domain, it is for the host of address.
 func (c *Cookie) Complete(address string) error {
-	if origin := OriginOf(address); c.Domain == "" {
-		c.Domain, c.Secure = HostOf(origin), c.Secure || strings.HasPrefix(origin, "https:")
+	if c.Domain == "" {
+		origin := OriginOf(address)
+		c.Domain = HostOf(origin)
+		c.Secure = c.Secure || strings.HasPrefix(origin, "https:")
 	}
-	sameSite, known := map[string]string{"": "Lax", "lax": "Lax", "strict": "Strict", "none": "None"}[strings.ToLower(c.SameSite)]
-	c.Domain, c.Path, c.Expires = canonicalHost(strings.TrimSpace(c.Domain)), cmp.Or(c.Path, "/"), cmp.Or(c.Expires, Session)
+	c.Domain = canonicalHost(strings.TrimSpace(c.Domain))
+	c.Path = cmp.Or(c.Path, "/")
+	c.Expires = cmp.Or(c.Expires, Session)
+	sameSite, known := sameSiteSpellings[strings.ToLower(c.SameSite)]
 	switch {
 	case c.Domain == "":
 		return fmt.Errorf("cookie %s has no domain", quote(c.Name))

@@ -34,7 +34,8 @@ func TestParseNamesTheFaultAndNoValue(t *testing.T) {
 	with := func(from, to string) string { return strings.Replace(sample, from, to, 1) }
 	for named, file := range map[string]string{
 		"ends before": sample[:60], "neither": `{"name": "package"}`, "array": `[]`, "UTF-8": with("é", "\xe9"), "line 2": with(`"é"`, "planted"),
-		"cookies.value cannot be a JSON number": with(`"planted"`, "7357"), "a value": with(`"value": "planted",`, ""), "a name": with(`"sid"`, "null"), "not a string": with(`"é"`, "7357"),
+		"cookies.value cannot be a JSON number": with(`"planted"`, "7357"), "a value": with(`"value": "planted",`, ""),
+		"a name": with(`"sid"`, "null"), "not a string": with(`"é"`, "7357"),
 		"no domain": with(".example.com", ""), "port": with(".example.com", "example.com:80"), "seconds": with("-1", "1900000000000"),
 		"Loose": with("Lax", "Loose"), "origins[0]": with("https://", ""),
 	} {
@@ -47,7 +48,8 @@ func TestParseNamesTheFaultAndNoValue(t *testing.T) {
 
 func TestSiteOf(t *testing.T) {
 	for origin, want := range map[string]string{
-		"https://a.b.example.co.uk:8443": "example.co.uk", "https://ada.github.io": "ada.github.io", "http://10.0.0.1": "10.0.0.1", "http://[::1]:81": "[::1]", "http://localhost": "localhost",
+		"https://a.b.example.co.uk:8443": "example.co.uk", "https://ada.github.io": "ada.github.io", "http://10.0.0.1": "10.0.0.1",
+		"http://[::1]:81": "[::1]", "http://localhost": "localhost",
 	} {
 		if got := SiteOf(HostOf(origin)); got != want {
 			t.Errorf("%s is of %s, want %s", origin, got, want)

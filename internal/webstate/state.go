@@ -77,11 +77,12 @@ func (c Cookie) Label() string { return "cookie " + quote(c.Name) + " of " + quo
 // Missing lists the cookies of want that are not among got.
 func Missing(want, got []Cookie) []Cookie {
 	type key struct{ name, host, path, partition string }
+	keyOf := func(c Cookie) key { return key{name: c.Name, host: c.Host(), path: c.Path, partition: c.PartitionKey} }
 	present := map[key]bool{}
 	for _, c := range got {
-		present[key{c.Name, c.Host(), c.Path, c.PartitionKey}] = true
+		present[keyOf(c)] = true
 	}
-	return slices.DeleteFunc(slices.Clone(want), func(c Cookie) bool { return present[key{c.Name, c.Host(), c.Path, c.PartitionKey}] })
+	return slices.DeleteFunc(slices.Clone(want), func(c Cookie) bool { return present[keyOf(c)] })
 }
 
 // HostOf gives the host of an origin, as a cookie's domain spells it. A host stays as it is.
