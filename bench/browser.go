@@ -32,8 +32,12 @@ func startBrowser() *browser {
 	b.url = fmt.Sprint("http://127.0.0.1:", b.port)
 	process := must(chrome.Launch(context.Background(), chrome.LaunchOptions{Profile: scratch(), Headless: true, Port: b.port}))
 	conn := cdpconn.New(process.Transport, func(cdpconn.Event) {})
-	b.stop = atEnd(func() { process.Stop(0); conn.Close() })
-	b.tab = session{conn.Session("")}.call("Target.createTarget", object{"url": "about:blank"}).Get("targetId").Str
+	b.stop = atEnd(func() {
+		process.Stop(0)
+		conn.Close()
+	})
+	created := session{conn.Session("")}.call("Target.createTarget", object{"url": "about:blank"})
+	b.tab = created.Get("targetId").Str
 	b.witness = b.attach(conn)
 	eventually("Chrome listens", func() bool {
 		probe, err := net.DialTCP("tcp", nil, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: b.port})
@@ -43,7 +47,8 @@ func startBrowser() *browser {
 }
 
 func (b *browser) attach(conn *cdpconn.Conn) session {
-	return session{conn.Session(session{conn.Session("")}.call("Target.attachToTarget", object{"targetId": b.tab, "flatten": true}).Get("sessionId").Str)}
+	attached := session{conn.Session("")}.call("Target.attachToTarget", object{"targetId": b.tab, "flatten": true})
+	return session{conn.Session(attached.Get("sessionId").Str)}
 }
 
 type session struct{ cdpconn.Session }

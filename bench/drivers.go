@@ -84,21 +84,31 @@ func driveCdpNode(b *browser) *driver {
 			}
 			m.call("chrome_navigate", object{"url": url})
 		},
-		openTab:  func(url string) { tabs++; m.call("chrome_navigate", object{"url": url, "lane": strconv.Itoa(tabs)}) },
-		click:    func(name string) { m.call("chrome_click", object{"selector": selector(name)}) },
-		typeKeys: func(name, text string) { m.call("chrome_type", object{"selector": selector(name), "text": text}) },
-		fill:     fill, pick: fill,
+		openTab: func(url string) {
+			tabs++
+			m.call("chrome_navigate", object{"url": url, "lane": strconv.Itoa(tabs)})
+		},
+		click:      func(name string) { m.call("chrome_click", object{"selector": selector(name)}) },
+		typeKeys:   func(name, text string) { m.call("chrome_type", object{"selector": selector(name), "text": text}) },
+		fill:       fill,
+		pick:       fill,
 		outline:    func() string { return m.call("chrome_snapshot", object{"maxChars": 0}).text },
 		console:    func() string { return m.call("chrome_console", object{"limit": 1000, "currentPage": true}).text },
 		screenshot: func() []byte { return m.call("chrome_screenshot", object{}).image },
-		listBytes:  m.listBytes, pids: pids, stop: endDaemons(m, pids),
+		listBytes:  m.listBytes,
+		pids:       pids,
+		stop:       endDaemons(m, pids),
 	}
 }
 
 func driveDevTools(b *browser) *driver {
-	m := startMCP(command(scratch(), []string{"CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS=1", "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS=1"},
-		"node", peerFile("chrome-devtools-mcp/build/src/bin/chrome-devtools-mcp.js"), "--browserUrl", b.url, "--no-usage-statistics", "--no-performance-crux"))
-	call := func(tool string, args object) answer { args["pageId"] = 1; return m.call(tool, args) }
+	env := []string{"CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS=1", "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS=1"}
+	program := peerFile("chrome-devtools-mcp/build/src/bin/chrome-devtools-mcp.js")
+	m := startMCP(command(scratch(), env, "node", program, "--browserUrl", b.url, "--no-usage-statistics", "--no-performance-crux"))
+	call := func(tool string, args object) answer {
+		args["pageId"] = 1
+		return m.call(tool, args)
+	}
 	outline := ""
 	uid := func(name string) string {
 		match := regexp.MustCompile(`uid=(\S+) \w+ "` + name + `"`).FindStringSubmatch(outline)
@@ -114,16 +124,23 @@ func driveDevTools(b *browser) *driver {
 		openTab:  func(url string) { m.call("new_page", object{"url": url}) },
 		click:    func(name string) { call("click", object{"uid": uid(name)}) },
 		typeKeys: func(_, text string) { call("type_text", object{"text": text}) },
-		fill:     fill, pick: fill,
-		outline:    func() string { outline = call("take_snapshot", object{}).text; return outline },
+		fill:     fill,
+		pick:     fill,
+		outline: func() string {
+			outline = call("take_snapshot", object{}).text
+			return outline
+		},
 		console:    func() string { return call("list_console_messages", object{}).text },
 		screenshot: func() []byte { return call("take_screenshot", object{}).image },
-		listBytes:  m.listBytes, pids: func() []int { return []int{m.pid} }, stop: m.stop,
+		listBytes:  m.listBytes,
+		pids:       func() []int { return []int{m.pid} },
+		stop:       m.stop,
 	}
 }
 
 func drivePlaywright(b *browser, flags ...string) *driver {
-	m := startMCP(command(scratch(), []string{"NO_UPDATE_NOTIFIER=1"}, append([]string{"node", peerFile("@playwright/mcp/cli.js"), "--cdp-endpoint", b.url}, flags...)...))
+	argv := append([]string{"node", peerFile("@playwright/mcp/cli.js"), "--cdp-endpoint", b.url}, flags...)
+	m := startMCP(command(scratch(), []string{"NO_UPDATE_NOTIFIER=1"}, argv...))
 	call := func(tool string, args object) answer { return m.call("browser_"+tool, args) }
 	return &driver{
 		evaluate: func(expression string) string {
@@ -140,12 +157,15 @@ func drivePlaywright(b *browser, flags ...string) *driver {
 		outline:    func() string { return call("snapshot", object{}).text },
 		console:    func() string { return call("console_messages", object{"level": "debug"}).text },
 		screenshot: func() []byte { return call("take_screenshot", object{"scale": "css"}).image },
-		listBytes:  m.listBytes, pids: func() []int { return []int{m.pid} }, stop: m.stop,
+		listBytes:  m.listBytes,
+		pids:       func() []int { return []int{m.pid} },
+		stop:       m.stop,
 	}
 }
 
 func driveAgentBrowser(b *browser) *driver {
-	dir, program := scratch(), peerFile("agent-browser/bin/agent-browser-linux-"+strings.Replace(runtime.GOARCH, "amd64", "x64", 1))
+	dir := scratch()
+	program := peerFile("agent-browser/bin/agent-browser-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1))
 	check(os.Chmod(program, 0o755)) // Its install script, which was not run, does this.
 	env := []string{"AGENT_BROWSER_NO_VERSION_CHECK=1", "AGENT_BROWSER_CDP=" + strconv.Itoa(b.port), "AGENT_BROWSER_SOCKET_DIR=" + dir}
 	m := startMCP(command(dir, env, program, "mcp", "--tools", "all"))
@@ -176,6 +196,7 @@ func driveAgentBrowser(b *browser) *driver {
 		screenshot: func() []byte { return call("screenshot", object{}).image },
 		// Its default list is shorter than the one that has the console.
 		listBytes: func() int { return startMCP(command(dir, env, program, "mcp")).listBytes() },
-		pids:      pids, stop: endDaemons(m, pids),
+		pids:      pids,
+		stop:      endDaemons(m, pids),
 	}
 }

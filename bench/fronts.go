@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -43,11 +42,13 @@ func frontsOf(local, hub *server) []front {
 		return stopwatch(func(tool string, args object) string { return s.call(tool, args).Raw })
 	}
 	mcp := startMCP(local.command(binary, "mcp"))
-	dsh := startTalker(local.command(filepath.Join(root, ".tools/dsh/node_modules/.bin/node"), filepath.Join(root, "bench/testdata/dsh.mjs")))
+	nodeJS := filepath.Join(root, ".tools/dsh/node_modules/.bin/node")
+	dsh := startTalker(local.command(nodeJS, filepath.Join(root, "bench/testdata/dsh.mjs")))
 	return []front{
 		{"NATS", local, viaNATS(local)},
 		{"HTTP", local, stopwatch(func(tool string, args object) string {
-			request := must(http.NewRequest(http.MethodPost, local.HTTP+"/v1/tools/"+tool, bytes.NewReader(must(json.Marshal(args))))) //nolint:noctx // The node bounds it.
+			body := bytes.NewReader(must(json.Marshal(args)))
+			request := must(http.NewRequest(http.MethodPost, local.HTTP+"/v1/tools/"+tool, body)) //nolint:noctx // The node bounds it.
 			request.Header.Set("Authorization", "Bearer "+local.Token)
 			response := must(http.DefaultClient.Do(request))
 			defer response.Body.Close()
@@ -89,17 +90,25 @@ func timeFronts(pages site) {
 		if len(sc.jobs) == 0 {
 			continue
 		}
-		var sizes [][][]float64
-		for _, size := range slices.Compact([]int{sc.size, 10 * sc.size}) {
-			sizes = append(sizes, sc.time(fronts, size))
+		sizes := slices.Compact([]int{sc.size, 10 * sc.size})
+		var medians [][][]float64 // By size, job and front.
+		for _, size := range sizes {
+			medians = append(medians, sc.time(fronts, size))
 		}
 		for i, j := range sc.jobs {
-			for larger, times := range sizes {
-				row := []string{"`" + j.tool + "`" + j.variant, strings.TrimPrefix(fmt.Sprint(sc.size*(1+9*larger), " ", sc.unit), "0 ")}
-				for _, ms := range times[i] {
+			for step, size := range sizes {
+				row := []string{"`" + j.tool + "`" + j.variant, ""}
+				if size > 0 {
+					row[1] = fmt.Sprint(size, " ", sc.unit)
+				}
+				for _, ms := range medians[step][i] {
 					row = append(row, figure(ms))
 				}
-				printRow(append(row, strings.Repeat(fmt.Sprintf("%.1f×", times[i][0]/sizes[0][i][0]), larger))...)
+				growth := ""
+				if step > 0 {
+					growth = fmt.Sprintf("%.1f×", medians[step][i][0]/medians[0][i][0])
+				}
+				printRow(append(row, growth)...)
 			}
 		}
 	}
@@ -130,7 +139,8 @@ func (j job) time(fronts []front, size int) (medians []float64) {
 			}
 			ms, result := f.call(j.tool, args)
 			ensure(!gjson.Get(result, "code").Exists(), "%.300s", result)
-			if verify(result); round > 0 {
+			verify(result)
+			if round > 0 {
 				times[i] = append(times[i], ms)
 			}
 		})

@@ -61,43 +61,46 @@ func scenes(pages site) []scene {
 	open := func(page string) func(*server, int) {
 		return func(s *server, size int) { s.visit(pages.page(page, size)) }
 	}
+	// afterScript opens the desk, and runs a script in which %d stands for the size.
+	afterScript := func(script string) func(*server, int) {
+		return func(s *server, size int) {
+			s.visit(pages.page("desk", 0))
+			s.evaluate(fmt.Sprintf(script, size))
+		}
+	}
+	openManual := func(s *server, _ int) { s.visit(string(pages) + "/manual/pkgs.html") }
+	openLanes := func(s *server, size int) {
+		for i := range size {
+			s.call("chrome_navigate", object{"lane": fmt.Sprint("lane", i), "url": pages.page("desk", i)})
+		}
+		s.visit(pages.page("desk", 0))
+	}
+	logLines := func(s *server, size int) {
+		s.visit(pages.page("desk", 0))
+		s.chatter(size, 0)
+	}
+	storeItems := afterScript(`localStorage.clear(); for (let i = 0; i < %d; i++) localStorage["key" + i] = i`)
+	makeRequests := afterScript(`for (let i = 0; i < %d; i++) await (await fetch("/frame?n=" + i)).text()`)
 	return []scene{
-		{0, "", open("desk"), smallJobs(pages)},
-		{5000, "elements", open("ledger"), largePageJobs(pages)},
-		{0, "", func(s *server, _ int) { s.visit(string(pages) + "/manual/pkgs.html") }, []job{
-			{"chrome_snapshot", ", Debian manual", gives(whole, "Handling bugs")},
+		{setUp: open("desk"), jobs: smallJobs(pages)},
+		{size: 5000, unit: "elements", setUp: open("ledger"), jobs: largePageJobs(pages)},
+		{setUp: openManual, jobs: []job{{"chrome_snapshot", ", Debian manual", gives(whole, "Handling bugs")}}},
+		{size: 40, unit: "levels", setUp: open("nest"), jobs: []job{{"chrome_snapshot", "", gives(whole, "Open $.")}}},
+		{size: 5, unit: "frames", setUp: open("frames"), jobs: []job{{"chrome_snapshot", "", gives(whole, "Frame $.")}}},
+		{size: 10, unit: "fields", setUp: open("fields"), jobs: []job{{"chrome_fill", "", sized(fillAll)}}},
+		{size: 100, unit: "keys", setUp: open("desk"), jobs: []job{{"chrome_type", "", sized(typeKeys)}}},
+		{size: 1, unit: "MB", setUp: open("desk"), jobs: []job{{"chrome_evaluate", "", sized(evaluateMegabytes)}}},
+		{size: 1000, unit: "lines", setUp: open("desk"), jobs: []job{{"browser_run", "", sized(printLines)}}},
+		{size: 100, unit: "items", setUp: storeItems, jobs: []job{
+			{"chrome_storage", "", gives(object{"action": "list", "name": "key7"}, "key7")},
 		}},
-		{40, "levels", open("nest"), []job{{"chrome_snapshot", "", gives(whole, "Open $.")}}},
-		{5, "frames", open("frames"), []job{{"chrome_snapshot", "", gives(whole, "Frame $.")}}},
-		{10, "fields", open("fields"), []job{{"chrome_fill", "", sized(fillAll)}}},
-		{100, "keys", open("desk"), []job{{"chrome_type", "", sized(func(size int) round {
-			return causes(`memo.value = ""; strokes = 0`, object{"selector": "#memo", "text": strings.Repeat("lorem", size/5)}, fmt.Sprint("strokes == ", size))
-		})}}},
-		{1, "MB", open("desk"), []job{{"chrome_evaluate", "", sized(func(size int) round {
-			return gives(object{"expression": fmt.Sprintf(`"long".repeat(%d)`, size*250_000)}, "longlong", "truncated")
-		})}}},
-		{1000, "lines", open("desk"), []job{{"browser_run", "", sized(func(size int) round {
-			return gives(object{"code": fmt.Sprintf("for i in range(%d): print(f'line {i}.')", size)}, "line $.")
-		})}}},
-		{100, "items", func(s *server, size int) {
-			open("desk")(s, 0)
-			s.evaluate(fmt.Sprintf(`localStorage.clear(); for (let i = 0; i < %d; i++) localStorage["key" + i] = i`, size))
-		}, []job{{"chrome_storage", "", gives(object{"action": "list", "name": "key7"}, "key7")}}},
-		{200, "requests", func(s *server, size int) {
-			open("desk")(s, 0)
-			s.evaluate(fmt.Sprintf(`for (let i = 0; i < %d; i++) await (await fetch("/frame?n=" + i)).text()`, size))
-		}, []job{{"chrome_network", "", gives(object{"limit": 100}, "/frame?n=$")}}},
-		{5, "lanes", func(s *server, size int) {
-			for i := range size {
-				s.call("chrome_navigate", object{"lane": fmt.Sprint("lane", i), "url": pages.page("desk", i)})
-			}
-			open("desk")(s, 0)
-		}, []job{
+		{size: 200, unit: "requests", setUp: makeRequests, jobs: []job{{"chrome_network", "", gives(object{"limit": 100}, "/frame?n=$")}}},
+		{size: 5, unit: "lanes", setUp: openLanes, jobs: []job{
 			{"chrome_list_targets", "", gives(object{}, "/desk?n=$")},
 			{"browser_lane", "", gives(object{"action": "list"}, "lane$")},
 			{"chrome_evaluate", "", gives(object{"expression": "6 * 7001"}, "42006")},
 		}},
-		{50_000, "lines", func(s *server, size int) { open("desk")(s, 0); s.chatter(size, 0) }, []job{
+		{size: 50_000, unit: "lines", setUp: logLines, jobs: []job{
 			{"chrome_timeline", "", gives(object{}, "chrome_")},
 			{"chrome_console", ", newest 100", gives(object{"limit": 100}, "line $.")},
 			{"chrome_console", ", oldest 100", gives(object{"limit": 100, "cursor": 0}, "line 99.")},
@@ -106,8 +109,22 @@ func scenes(pages site) []scene {
 	}
 }
 
+func typeKeys(size int) round {
+	args := object{"selector": "#memo", "text": strings.Repeat("lorem", size/5)}
+	return causes(`memo.value = ""; strokes = 0`, args, fmt.Sprint("strokes == ", size))
+}
+
+func evaluateMegabytes(size int) round {
+	return gives(object{"expression": fmt.Sprintf(`"long".repeat(%d)`, size*250_000)}, "longlong", "truncated")
+}
+
+func printLines(size int) round {
+	return gives(object{"code": fmt.Sprintf("for i in range(%d): print(f'line {i}.')", size)}, "line $.")
+}
+
 func fillAll(size int) round {
-	value, fields := rand.Text(), make([]object, size)
+	value := rand.Text()
+	fields := make([]object, size)
 	for i := range fields {
 		fields[i] = object{"selector": fmt.Sprint("#f", i), "value": value}
 	}
@@ -127,8 +144,10 @@ func smallJobs(pages site) []job {
 		{"chrome_breakpoint", "", gives(object{"action": "scripts"}, "/desk")},
 		{"chrome_debug", "", gives(object{"action": "status"}, `"paused":false`)},
 		{"chrome_webmcp", "", causes("presses = 0", object{"action": "call", "name": "press"}, "presses == 1")},
-		{"chrome_tab", "", following("chrome_tab", object{"action": "close"}, gives(object{"action": "new", "url": pages.page("desk", 0)}, `"loaded":true`))},
-		{"chrome_emulate", "", following("chrome_emulate", object{"reset": true}, causes("0", object{"timezone": "Asia/Tokyo"}, "new Date(0).getHours() == 9"))},
+		{"chrome_tab", "", following("chrome_tab", object{"action": "close"},
+			gives(object{"action": "new", "url": pages.page("desk", 0)}, `"loaded":true`))},
+		{"chrome_emulate", "", following("chrome_emulate", object{"reset": true},
+			causes("0", object{"timezone": "Asia/Tokyo"}, "new Date(0).getHours() == 9"))},
 		{"chrome_route", "", following("chrome_route", object{"action": "clear"},
 			causes("0", object{"action": "add", "url": "/mocked", "status": 418}, `(await fetch("/mocked")).status == 418`))},
 	}
@@ -144,7 +163,8 @@ func largePageJobs(pages site) []job {
 		{"chrome_input", "", causes("strokes = 0; memo.focus()", object{"action": "press", "key": "End"}, "strokes == 1")},
 		{"chrome_wait", "", gives(object{"text": "Order 999."}, `"met":true`)},
 		{"chrome_screenshot", "", gives(object{}, `"width":1280`)},
-		{"chrome_trace", "", following("chrome_trace", object{"action": "start", "kind": "cpu"}, gives(object{"action": "stop"}, ".cpuprofile"))},
+		{"chrome_trace", "", following("chrome_trace", object{"action": "start", "kind": "cpu"},
+			gives(object{"action": "stop"}, ".cpuprofile"))},
 		{"chrome_pdf", ", first page", gives(object{"pages": "1"}, `"pages":1`)},
 		{"chrome_navigate", "", sized(func(size int) round {
 			return gives(object{"url": pages.page("ledger", size) + "&" + rand.Text(), "waitMs": 60_000}, `"loaded":true`)

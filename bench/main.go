@@ -20,10 +20,10 @@ import (
 )
 
 var (
-	chosen   *regexp.Regexp
-	patience = flag.Float64("rounds", 1, "multiplies the rounds and the time of each case")
-	root     = must(os.Getwd())
-	binary   = filepath.Join(root, "cdp-node")
+	chosen *regexp.Regexp
+	effort = flag.Float64("rounds", 1, "multiplies the rounds and the time of each case")
+	root   = must(os.Getwd())
+	binary = filepath.Join(root, "cdp-node")
 )
 
 func main() {
@@ -41,7 +41,11 @@ func main() {
 	}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() { <-signals; cleanUp(); os.Exit(1) }()
+	go func() {
+		<-signals
+		cleanUp()
+		os.Exit(1)
+	}()
 
 	pages := servePages()
 	for _, name := range names {
@@ -50,7 +54,8 @@ func main() {
 			ensure(parts[name] != nil, "the parts are peers, sizes and fronts")
 			parts[name](pages)
 		})
-		if cleanUp(); err != nil {
+		cleanUp()
+		if err != nil {
 			fmt.Fprintln(os.Stderr, "bench:", err)
 			os.Exit(1)
 		}
@@ -122,8 +127,18 @@ func (s samples) median() float64 { return slices.Sorted(slices.Values(s))[len(s
 // rotates. Round 0 warms up. If the time is used up it stops after three, times -rounds;
 // if that and a minute more are, after one.
 func inTurns(count, rounds int, budget time.Duration, turn func(contestant, round int)) {
-	end := time.Now().Add(time.Duration(float64(budget) * *patience))
-	for round := 0; round < 2 || float64(round) < 1+3**patience && time.Since(end) < time.Minute || float64(round) <= float64(rounds)**patience && time.Now().Before(end); round++ {
+	end := time.Now().Add(time.Duration(float64(budget) * (*effort)))
+	isDue := func(round int) bool {
+		switch {
+		case round < 2:
+			return true
+		case float64(round) < 1+3*(*effort):
+			return time.Since(end) < time.Minute
+		default:
+			return float64(round) <= float64(rounds)*(*effort) && time.Now().Before(end)
+		}
+	}
+	for round := 0; isDue(round); round++ {
 		for i := range count {
 			turn((i+round)%count, round)
 		}

@@ -15,7 +15,8 @@ type mcpClient struct {
 
 func startMCP(cmd *exec.Cmd) *mcpClient {
 	m := &mcpClient{talker: startTalker(cmd)}
-	request[object](m, "initialize", object{"protocolVersion": "2025-06-18", "capabilities": object{}, "clientInfo": object{"name": "bench", "version": "1"}})
+	client := object{"name": "bench", "version": "1"}
+	request[object](m, "initialize", object{"protocolVersion": "2025-06-18", "capabilities": object{}, "clientInfo": client})
 	m.say(object{"jsonrpc": "2.0", "method": "notifications/initialized"})
 	return m
 }
@@ -56,7 +57,8 @@ func (m *mcpClient) call(tool string, args object) (got answer) {
 	}](m, "tools/call", object{"name": tool, "arguments": args})
 	var texts []string
 	for _, block := range result.Content {
-		if texts = append(texts, block.Text); block.Data != nil {
+		texts = append(texts, block.Text)
+		if block.Data != nil {
 			got.image = block.Data
 		}
 	}
@@ -72,8 +74,10 @@ func (m *mcpClient) listBytes() (size int) {
 			Tools      jsonx.Raw
 			NextCursor string
 		}](m, "tools/list", params)
-		if size, params = size+len(page.Tools), (object{"cursor": page.NextCursor}); page.NextCursor == "" {
+		size += len(page.Tools)
+		if page.NextCursor == "" {
 			return size
 		}
+		params = object{"cursor": page.NextCursor}
 	}
 }

@@ -31,7 +31,10 @@ func startServer(settings ...string) *server {
 }
 
 func (s *server) start() {
-	s.stop = atEnd(func() { s.client.Conn.Close(); s.cli("stop") })
+	s.stop = atEnd(func() {
+		s.client.Conn.Close()
+		s.cli("stop")
+	})
 	s.cli("call", "browser_lane", "action=list")
 	var err error
 	s.client, s.Address, err = node.Dial(s.home)
@@ -65,7 +68,8 @@ func (s *server) evaluate(expression string) gjson.Result {
 func (s *server) chatter(lines, padding int) {
 	burst := min(50_000, 20_000_000/(padding+1))
 	for from := 0; from < lines; from += burst {
-		s.evaluate(fmt.Sprintf(`for (let i = %d; i < %d; i++) console.log("line " + i + "." + "x".repeat(%d))`, from, min(lines, from+burst), padding))
+		const script = `for (let i = %d; i < %d; i++) console.log("line " + i + "." + "x".repeat(%d))`
+		s.evaluate(fmt.Sprintf(script, from, min(lines, from+burst), padding))
 		s.call("chrome_console", object{"limit": 1})
 	}
 }

@@ -34,16 +34,28 @@ func distinct(text, pattern string) int {
 
 func heats(pages site) []heat {
 	text := strings.Repeat("pack my box with five dozen liquor jugs ", 3)[:100]
-	openDesk := func(r *runner) { r.navigate(pages.page("desk", 0)); r.outline() }
+	openDesk := func(r *runner) {
+		r.navigate(pages.page("desk", 0))
+		r.outline()
+	}
 	reset := func(r *runner) { r.witness.evaluate(`presses = strokes = 0; memo.value = ""; memo.focus()`) }
 	outline := func(parts ...string) func(*runner, int) func() {
-		return func(r *runner, _ int) func() { got := r.outline(); return func() { ensureHas(got, parts...) } }
+		return func(r *runner, _ int) func() {
+			got := r.outline()
+			return func() { ensureHas(got, parts...) }
+		}
 	}
+	openLedger := func(r *runner) { r.navigate(pages.page("ledger", 5000)) }
+	openManual := func(r *runner) { r.navigate(string(pages) + "/manual/pkgs.html") }
+	openChatter := func(r *runner) { r.navigate(pages.page("chatter", 300)) }
 	return []heat{
 		{name: "Start to first result", rounds: 7, noFloor: true, run: func(r *runner, _ int) func() {
 			fresh := r.start(r.browser)
 			got := fresh.evaluate("6 * 7001")
-			return func() { fresh.stop(); ensureHas(got, "42006") }
+			return func() {
+				fresh.stop()
+				ensureHas(got, "42006")
+			}
 		}},
 		{name: "Evaluate", rounds: 30, setUp: openDesk, run: func(r *runner, _ int) func() {
 			got := r.evaluate("6 * 7001")
@@ -59,7 +71,10 @@ func heats(pages site) []heat {
 		}},
 		{name: "Type 100 real keys", rounds: 15, setUp: openDesk, before: reset, run: func(r *runner, _ int) func() {
 			r.typeKeys("Memo", text)
-			return func() { r.witness.sees("memo.value", text); r.witness.sees("strokes", "100") }
+			return func() {
+				r.witness.sees("memo.value", text)
+				r.witness.sees("strokes", "100")
+			}
 		}},
 		{name: "10-step form", rounds: 11, run: func(r *runner, round int) func() {
 			book(r, pages, fmt.Sprint("Guest", round))
@@ -67,13 +82,13 @@ func heats(pages site) []heat {
 				r.witness.sees("location.search", fmt.Sprintf("?guest=Guest%d&room=Double&town=Lima&breakfast=on", round))
 			}
 		}},
-		{name: "Outline of 5,000 elements, whole", rounds: 11, noFloor: true, setUp: func(r *runner) { r.navigate(pages.page("ledger", 5000)) }, run: func(r *runner, _ int) func() {
+		{name: "Outline of 5,000 elements, whole", rounds: 11, noFloor: true, setUp: openLedger, run: func(r *runner, _ int) func() {
 			got := r.outline()
 			return func() { ensure(distinct(got, `(Order|Sum|Pay) \d+\.`) == 3000, "elements are missing") }
 		}},
-		{name: "Outline of a real page", rounds: 11, noFloor: true, setUp: func(r *runner) { r.navigate(string(pages) + "/manual/pkgs.html") }, run: outline("Managing Packages", "Handling bugs")},
+		{name: "Outline of a real page", rounds: 11, noFloor: true, setUp: openManual, run: outline("Managing Packages", "Handling bugs")},
 		// A peer that keeps only the newest lines is timed all the same.
-		{name: "Read 300 console lines", rounds: 30, noFloor: true, setUp: func(r *runner) { r.navigate(pages.page("chatter", 300)) }, run: func(r *runner, _ int) func() {
+		{name: "Read 300 console lines", rounds: 30, noFloor: true, setUp: openChatter, run: func(r *runner, _ int) func() {
 			got := r.console()
 			return func() {
 				ensureHas(got, "line 299.")
@@ -112,12 +127,14 @@ func book(r *runner, pages site, guest string) {
 // racePeers prints median times through MCP over stdio. The target is half the
 // best peer's time or, where Chrome leaves no room for that, 1.2 times raw CDP's and 1 ms.
 func racePeers(pages site) {
-	head, runners := []string{"Case, in ms"}, []*runner{}
+	head := []string{"Case, in ms"}
+	var runners []*runner
 	for _, c := range contestants {
 		r := &runner{contestant: c, browser: startBrowser()}
 		r.driver = c.start(r.browser)
 		r.navigate(pages.page("desk", 0))
-		head, runners = append(head, c.name), append(runners, r)
+		head = append(head, c.name)
+		runners = append(runners, r)
 	}
 	printHead(append(head, "Target", "")...)
 	var notes []string
@@ -127,11 +144,14 @@ func racePeers(pages site) {
 		}
 		times, failures := h.race(runners)
 		check(failures[0])
-		row, best, floor := []string{h.name}, math.Inf(1), 1.0
+		row := []string{h.name}
+		best := math.Inf(1)
+		floor := 1.0
 		for i, r := range runners {
 			switch {
 			case failures[i] != nil:
-				row, notes = append(row, "fails"), append(notes, fmt.Sprintf("%s, %s: %.200v", r.name, h.name, failures[i]))
+				row = append(row, "fails")
+				notes = append(notes, fmt.Sprintf("%s, %s: %.200v", r.name, h.name, failures[i]))
 				continue
 			case times[i] == nil:
 				row = append(row, "")
@@ -153,7 +173,8 @@ func racePeers(pages site) {
 }
 
 func (h heat) race(runners []*runner) (times []samples, failures []error) {
-	times, failures = make([]samples, len(runners)), make([]error, len(runners))
+	times = make([]samples, len(runners))
+	failures = make([]error, len(runners))
 	if h.noFloor {
 		runners = runners[:len(runners)-1]
 	}
@@ -170,7 +191,8 @@ func (h heat) race(runners []*runner) (times []samples, failures []error) {
 			}
 			var verify func()
 			times[i].time(func() { verify = h.run(runners[i], round) })
-			if verify(); round == 0 {
+			verify()
+			if round == 0 {
 				times[i] = times[i][:0]
 			}
 		})

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -55,7 +54,8 @@ func scratch() string {
 // command prepares a program that has dir for a home, and none of the user's settings.
 func command(dir string, env []string, argv ...string) *exec.Cmd {
 	cmd := exec.Command(argv[0], argv[1:]...) //nolint:noctx // The cleanup ends it.
-	cmd.Dir, cmd.Env = dir, append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir}, env...)
+	cmd.Dir = dir
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir}, env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return cmd
 }
@@ -73,7 +73,10 @@ func startTalker(cmd *exec.Cmd) *talker {
 	t := &talker{in: must(cmd.StdinPipe()), out: bufio.NewReaderSize(must(cmd.StdoutPipe()), 1<<20)}
 	check(cmd.Start())
 	t.pid = cmd.Process.Pid
-	t.stop = atEnd(func() { _ = syscall.Kill(-t.pid, syscall.SIGKILL); _ = cmd.Wait() })
+	t.stop = atEnd(func() {
+		_ = syscall.Kill(-t.pid, syscall.SIGKILL)
+		_ = cmd.Wait()
+	})
 	t.late = time.AfterFunc(time.Hour, t.stop)
 	return t
 }
@@ -108,7 +111,8 @@ func megabytes(field string, pids ...int) (total float64) {
 		}
 		total += float64(statusField(pids[i], field)) / 1024
 		for _, entry := range must(os.ReadDir("/proc")) {
-			if pid, _ := strconv.Atoi(entry.Name()); statusField(cmp.Or(pid, -1), "PPid") == pids[i] && !slices.Contains(pids, pid) {
+			pid, err := strconv.Atoi(entry.Name())
+			if err == nil && statusField(pid, "PPid") == pids[i] && !slices.Contains(pids, pid) {
 				pids = append(pids, pid)
 			}
 		}

@@ -38,9 +38,11 @@ func driveRaw(b *browser) *driver {
 			}
 		},
 		click: func(name string) {
-			at := tab.evaluate(with(name, "const box = el.getBoundingClientRect(); return [box.x + box.width / 2, box.y + box.height / 2]")).Array()
+			const centre = "const box = el.getBoundingClientRect(); return [box.x + box.width / 2, box.y + box.height / 2]"
+			at := tab.evaluate(with(name, centre)).Array()
 			send := func(kind string) *cdpconn.Pending {
-				return tab.Send("Input.dispatchMouseEvent", object{"type": kind, "x": at[0].Num, "y": at[1].Num, "button": "left", "clickCount": 1})
+				event := object{"type": kind, "x": at[0].Num, "y": at[1].Num, "button": "left", "clickCount": 1}
+				return tab.Send("Input.dispatchMouseEvent", event)
 			}
 			await(send("mousePressed"), send("mouseReleased"))
 		},
@@ -62,7 +64,8 @@ func driveRaw(b *browser) *driver {
 		},
 		outline: func() string { return tab.call("Accessibility.getFullAXTree", nil).Get("nodes.#.name.value").Raw },
 		screenshot: func() []byte {
-			return must(base64.StdEncoding.DecodeString(tab.call("Page.captureScreenshot", object{"optimizeForSpeed": true}).Get("data").Str))
+			shot := tab.call("Page.captureScreenshot", object{"optimizeForSpeed": true})
+			return must(base64.StdEncoding.DecodeString(shot.Get("data").Str))
 		},
 		stop: atEnd(conn.Close),
 	}

@@ -26,7 +26,8 @@ func repeat(n int, format string) string {
 
 const controls = `<button id="add" onclick="presses += event.isTrusted">Add one</button>
 <input id="memo" aria-label="Memo" onkeydown="strokes++"> <button id="ask" onclick="said = confirm('Sure?')">Ask</button>
-<script>var presses = 0, strokes = 0, said; document.modelContext?.registerTool({ name: "press", description: "Adds one", execute: () => ++presses })</script>`
+<script>var presses = 0, strokes = 0, said
+document.modelContext?.registerTool({ name: "press", description: "Adds one", execute: () => ++presses })</script>`
 
 var pages = map[string]func(n int) string{
 	"desk": func(int) string {
@@ -34,12 +35,16 @@ var pages = map[string]func(n int) string{
 	},
 	// A table of n elements.
 	"ledger": func(n int) string {
-		return `<h1>Ledger</h1>` + controls + `<ol>` + repeat(n/5, `<li><a href="/desk?n=$">Order $.</a> <span>Due on day $</span> <input aria-label="Sum $."> <button>Pay $.</button>`) + `</ol>`
+		const item = `<li><a href="/desk?n=$">Order $.</a> <span>Due on day $</span> <input aria-label="Sum $."> <button>Pay $.</button>`
+		return `<h1>Ledger</h1>` + controls + `<ol>` + repeat(n/5, item) + `</ol>`
 	},
 	"nest": func(n int) string { return repeat(n, `<section aria-label="Level $."><button>Open $.</button>`) },
 	// Each second frame is of another site.
 	"frames": func(n int) string {
-		return `<script>for (let i = 0; i < ` + strconv.Itoa(n) + `; i++) document.write('<iframe src="//' + (i % 2 ? "localhost" : location.hostname) + ':' + location.port + '/frame?n=' + i + '"></iframe>')</script>`
+		return `<script>for (let i = 0; i < ` + strconv.Itoa(n) + `; i++) {
+const host = (i % 2 ? "localhost" : location.hostname) + ":" + location.port
+document.write('<iframe src="//' + host + '/frame?n=' + i + '"></iframe>')
+}</script>`
 	},
 	"frame":  func(n int) string { return fmt.Sprintf(`<button>Frame %d.</button>`, n) },
 	"fields": func(n int) string { return repeat(n, `<input id="f$" aria-label="Field $">`) },
@@ -48,9 +53,11 @@ var pages = map[string]func(n int) string{
 	},
 	"booking": func(int) string {
 		return `<h1>Book a room</h1><form action="/booked">
-<fieldset id="who"><input id="guest" name="guest" aria-label="Guest"> <select id="room" name="room" aria-label="Room"><option>Single<option>Double</select>
+<fieldset id="who"><input id="guest" name="guest" aria-label="Guest">
+<select id="room" name="room" aria-label="Room"><option>Single<option>Double</select>
 <button id="continue" type="button" onclick="who.hidden = true; stay.hidden = false">Continue</button></fieldset>
-<fieldset id="stay" hidden><input id="town" name="town" aria-label="Town"> <input id="breakfast" name="breakfast" type="checkbox" aria-label="Breakfast">
+<fieldset id="stay" hidden><input id="town" name="town" aria-label="Town">
+<input id="breakfast" name="breakfast" type="checkbox" aria-label="Breakfast">
 <button id="book">Book</button></fieldset></form>`
 	},
 	"booked": func(int) string { return `<h1>Confirmed</h1>` },

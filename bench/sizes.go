@@ -47,7 +47,8 @@ func sizeOfLanes(pages site) {
 		b = startBrowser()
 		d = c.start(b)
 		d.navigate(pages.page("ledger", 5000))
-		list, outline = append(list, float64(d.listBytes())/1000), append(outline, float64(len(d.outline()))/1000)
+		list = append(list, float64(d.listBytes())/1000)
+		outline = append(outline, float64(len(d.outline()))/1000)
 		d.stop()
 		b.stop()
 	}
@@ -71,7 +72,8 @@ func sizeOfLanes(pages site) {
 func timeOfProcesses(pages site) {
 	s := startServer()
 	s.visit(pages.page("ledger", 5000))
-	printMeasure("Outline of 5,000 elements, by default", float64(len(s.call("chrome_snapshot", object{}).Get("snapshot").Str))/1000, "KB", "", 20)
+	outline := s.call("chrome_snapshot", object{}).Get("snapshot").Str
+	printMeasure("Outline of 5,000 elements, by default", float64(len(outline))/1000, "KB", "", 20)
 	s.visit(pages.page("desk", 0))
 	python := strings.TrimSpace(s.call("browser_run", object{"code": "import sys; print(sys.executable)"}).Get("stdout").Str)
 	var times [3]samples
@@ -85,7 +87,8 @@ func timeOfProcesses(pages site) {
 		func() { ensureHas(s.cli("call", "chrome_evaluate", "expression=6 * 7001"), "42006") },
 	}
 	inTurns(len(steps), 50, 10*time.Second, func(i, _ int) { times[i].time(steps[i]) })
-	printMeasure("Warm `browser_run`", times[0].median(), "ms", "Starting Python: "+figure(times[1].median())+" ms", min(12, times[1].median()/5))
+	warm, cold := times[0].median(), times[1].median()
+	printMeasure("Warm `browser_run`", warm, "ms", "Starting Python: "+figure(cold)+" ms", min(12, cold/5))
 	printMeasure("`cdp-node call`, whole process", times[2].median(), "ms", "", 15)
 }
 
@@ -123,7 +126,8 @@ func timeOfAFullStore(pages site) {
 			times[i].time(func() { got = stores[i].call("chrome_console", read.args).Raw })
 			ensureHas(got, read.has)
 		})
-		printMeasure("A tab's "+read.name+" 100 lines from a store of 1 GiB", times[1].median(), "ms", "An empty store: "+figure(times[0].median())+" ms", 1.2*times[0].median()+0.1)
+		empty, full := times[0].median(), times[1].median()
+		printMeasure("A tab's "+read.name+" 100 lines from a store of 1 GiB", full, "ms", "An empty store: "+figure(empty)+" ms", 1.2*empty+0.1)
 	}
 	printRow("Peak memory while filling that store", figure(megabytes("VmHWM", stores[1].Pid))+" MB", "", "", "")
 }

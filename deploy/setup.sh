@@ -50,7 +50,9 @@ packages() {
 	have npm || system "Node.js and npm" nodejs npm
 	cmp -s "$1/package-lock.json" "$1/node_modules/.installed" && return
 	echo "Installing the npm packages of $1"
-	(cd "$1" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error && mkdir -p node_modules && cp package-lock.json node_modules/.installed)
+	(cd "$1" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error)
+	mkdir -p "$1/node_modules"
+	cp "$1/package-lock.json" "$1/node_modules/.installed"
 }
 
 # forge FOLDER WHAT PACKAGE... installs from conda-forge. The folder stays off PATH,
@@ -88,7 +90,8 @@ dsh_host() {
 		mkdir -p "$host"
 		cp deploy/testdata/host/* "$host"
 		pnpm=$(node -p 'require("./deploy/testdata/host/package.json").dependencies.pnpm')
-		(cd "$host" && CI=true PATH=${node%/*}:$PATH npx --yes "pnpm@$pnpm" install --frozen-lockfile --ignore-scripts --loglevel=error && cp pnpm-lock.yaml .installed)
+		(cd "$host" && CI=true PATH=${node%/*}:$PATH npx --yes "pnpm@$pnpm" install --frozen-lockfile --ignore-scripts --loglevel=error)
+		cp "$host/pnpm-lock.yaml" "$host/.installed"
 	fi
 	ln -sf "$node" "$host/node_modules/.bin/node"
 }

@@ -53,7 +53,8 @@ func run(binary string) (err error) {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 		defer cancel()
 		cmd := exec.CommandContext(ctx, binary, args...)
-		cmd.Env, cmd.Stderr = append(os.Environ(), "CDP_NODE_HOME="+home), os.Stderr
+		cmd.Env = append(os.Environ(), "CDP_NODE_HOME="+home)
+		cmd.Stderr = os.Stderr
 		return cmd.Output()
 	}
 	defer func() {
@@ -73,11 +74,15 @@ func run(binary string) (err error) {
 	} {
 		fmt.Printf("\n$ cdp-node call %s\n", step.call)
 		result, err := node(append([]string{"call"}, strings.Fields(step.call)...)...)
+		if err != nil {
+			return fmt.Errorf("the call gave %s: %w", result, err)
+		}
 		var values []any
 		for _, value := range gjson.GetManyBytes(result, strings.Fields(step.paths)...) {
-			if values = append(values, value.String()); err != nil || !value.Exists() {
+			if !value.Exists() {
 				return fmt.Errorf("the call gave %s", result)
 			}
+			values = append(values, value.String())
 		}
 		fmt.Println("  " + strings.ReplaceAll(fmt.Sprintf(step.format, values...), "\n", "\n  "))
 	}

@@ -90,7 +90,8 @@ func build(t target) (map[string][]byte, error) {
 
 	// Under bin, the file stays executable through any packer, and `dsh plugin exec` finds it.
 	manifest["bin"] = map[string]string{"cdp-node": "bin/" + t.program()}
-	manifest["os"], manifest["cpu"] = []string{npmNames[t.os]}, []string{npmNames[t.arch]}
+	manifest["os"] = []string{npmNames[t.os]}
+	manifest["cpu"] = []string{npmNames[t.arch]}
 	if plugin["package.json"], err = json.MarshalIndent(manifest, "", "  "); err != nil {
 		return nil, err
 	}
@@ -122,7 +123,8 @@ func (t target) program() string {
 
 func (t target) runGo(args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(context.Background(), "go", args...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+t.os, "GOARCH="+t.arch), os.Stderr
+	cmd.Stderr = os.Stderr
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+t.os, "GOARCH="+t.arch)
 	return cmd.Output()
 }
 
@@ -133,7 +135,8 @@ func (t target) compile(version string) ([]byte, error) {
 	}
 	defer os.RemoveAll(folder)
 	path := filepath.Join(folder, t.program())
-	if _, err := t.runGo("build", "-trimpath", "-ldflags=-s -w -X github.com/cdp-node/cdp-node/internal/app/node.Version="+version, "-o", path, "./cmd/cdp-node"); err != nil {
+	flags := "-ldflags=-s -w -X github.com/cdp-node/cdp-node/internal/app/node.Version=" + version
+	if _, err := t.runGo("build", "-trimpath", flags, "-o", path, "./cmd/cdp-node"); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(path)
@@ -161,14 +164,17 @@ func (t target) licenses() ([]byte, error) {
 
 // readFiles reads what the patterns match in a folder.
 func readFiles(folder string, patterns ...string) (files, error) {
-	found, root := files{}, os.DirFS(folder)
+	root := os.DirFS(folder)
+	found := files{}
 	for _, pattern := range patterns {
 		names, err := fs.Glob(root, pattern)
-		for i := 0; err == nil && i < len(names); i++ {
-			found[names[i]], err = fs.ReadFile(root, names[i])
-		}
 		if err != nil {
 			return nil, err
+		}
+		for _, name := range names {
+			if found[name], err = fs.ReadFile(root, name); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return found, nil

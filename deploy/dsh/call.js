@@ -18,7 +18,8 @@ export async function call(ctx, link, name, args, exec) {
       "cdp-workdir": encodeURIComponent(exec.agent?.session?.header?.cwd ?? ""),
       "cdp-format": forModel ? "model" : "",
     };
-    return parse(await readText(await link.send({ method: "POST", path: `/v1/tools/${name}`, headers, body: JSON.stringify(sent), signal: exec.signal })));
+    const response = await link.send({ method: "POST", path: `/v1/tools/${name}`, headers, body: JSON.stringify(sent), signal: exec.signal });
+    return parse(await readText(response));
   };
 
   // A program, in code mode, wants every field as data. A model reads outlines and logs better as lines.

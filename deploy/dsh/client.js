@@ -19,7 +19,8 @@ window.__ModuleLoader__.load({
       zh: { browser: "浏览器", close: "关闭", connected: "已连接", connecting: "连接中", disconnected: "未连接", error: "出错", asking: "需要你协助" },
     };
     const STYLE = `
-      .cdp-node-button { display: flex; align-items: center; gap: 8px; height: 42px; padding: 0 10px 0 8px; margin: 0 -2px; flex: 1; border: 0; border-radius: 12px;
+      .cdp-node-button { display: flex; align-items: center; gap: 8px; height: 42px; padding: 0 10px 0 8px; margin: 0 -2px; flex: 1;
+        border: 0; border-radius: 12px;
         background: none; color: var(--dsw-alias-label-primary, inherit); font: inherit; font-size: 14px; white-space: nowrap; cursor: pointer }
       .cdp-node-button:hover { background: var(--dsw-alias-interactive-bg-hover, #8882) }
       .cdp-node-button.compact { flex: none; justify-content: center; width: 36px; height: 36px; padding: 0; margin: 0; border-radius: 50% }
@@ -74,10 +75,14 @@ window.__ModuleLoader__.load({
         {
           className: "cdp-node-dialog",
           "aria-label": word("browser"),
-          ref: (/** @type {HTMLDialogElement | null} */ dialog) => void (dialog && !dialog.open && dialog.showModal()),
+          ref: (/** @type {HTMLDialogElement | null} */ dialog) => {
+            if (dialog && !dialog.open) dialog.showModal();
+          },
           onClose,
           // Its children cover all of it, so a click on the dialog itself is one on the backdrop.
-          onClick: (/** @type {MouseEvent} */ event) => event.target === event.currentTarget && onClose(),
+          onClick: (/** @type {MouseEvent} */ event) => {
+            if (event.target === event.currentTarget) onClose();
+          },
         },
         h(
           "form",

@@ -78,7 +78,9 @@ export class Link {
     for (let retry = !(options.body instanceof Readable); !this.closed; retry = false) {
       const contact = this.connect();
       const address = await contact.address;
-      const broke = () => options.signal.aborted || contact.drop();
+      const broke = () => {
+        if (!options.signal.aborted) contact.drop();
+      };
       try {
         return (await this.#send(address, options)).on("error", broke);
       } catch (error) {

@@ -57,13 +57,18 @@ const forwarded = ({ headers }) => Object.fromEntries(Object.entries(headers).fi
 /** @param {Link} link @param {string} path @param {IncomingMessage} request @param {ServerResponse} response */
 async function forward(link, path, request, response) {
   const left = new AbortController();
-  response.on("close", () => response.writableFinished || left.abort());
+  response.on("close", () => {
+    if (!response.writableFinished) left.abort();
+  });
   const answer = await link.send({ method: request.method, path, headers: forwarded(request), body: request, signal: left.signal });
   response.writeHead(answer.statusCode ?? 502, forwarded(answer)).flushHeaders();
   await pipeline(answer, response);
 }
 
-/** The browser's phase for the dot, or "asking" while an agent needs a person. Looking does not start a node that the person has stopped. @param {Link} link */
+/**
+ * The browser's phase for the dot, or "asking" while an agent needs a person. Looking does not start a node that the person has stopped.
+ * @param {Link} link
+ */
 async function phase(link) {
   if (!link.active) return link.failure ? "error" : "disconnected";
   const status = JSON.parse(await readText(await link.send({ path: "/v1/status", signal: AbortSignal.timeout(STATE_LIMIT_MS) })));
