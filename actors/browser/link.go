@@ -123,7 +123,7 @@ func (l *link) reach() (transport cdpconn.Transport, err error) {
 		headless := !chrome.HasDisplay()
 		l.process, err = chrome.Launch(ctx, chrome.LaunchOptions{
 			Path: string(s.ChromePath), Profile: s.Profile(), Headless: *cmp.Or(s.Headless, &headless), Port: s.CdpPort, Args: s.ChromeArg,
-			WebMCP: s.Groups.Listed("webmcp"),
+			WebMCP: s.Groups.Listed("webmcp"), AllowHost: s.AllowHost,
 		})
 		if err != nil {
 			return nil, err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/hostfilter"
 )
 
 const (
@@ -34,14 +35,18 @@ type LaunchOptions struct {
 	Port     int  // Also listen on this loopback port, if not zero.
 	WebMCP   bool // Let pages offer tools, which Chrome does not by default.
 	Args     []string
+	// AllowHost, if not empty, is all the hosts that the browser may connect to.
+	AllowHost []string
 }
 
 // Process is a browser that the node started.
 type Process struct {
 	Transport cdpconn.Transport
-	profile   string
-	process   *os.Process
-	exited    chan struct{}
+	// Hosts enforces AllowHost. A browser context's proxy must be given through its Proxy.
+	Hosts   *hostfilter.Filter
+	profile string
+	process *os.Process
+	exited  chan struct{}
 }
 
 // Launch starts a browser. On Unix it is driven over a pipe and exits when that
@@ -66,13 +71,27 @@ func Launch(ctx context.Context, options LaunchOptions) (*Process, error) {
 		return nil, err
 	}
 	defer log.Close()
-	cmd := exec.Command(path, options.flags()...) //nolint:noctx // The browser outlives the call that needed it.
-	cmd.Stderr = log
-	p := &Process{profile: options.Profile, exited: make(chan struct{})}
-	if err := p.start(ctx, cmd, options.Port); err != nil {
+	p := &Process{Hosts: hostfilter.New(options.AllowHost), profile: options.Profile, exited: make(chan struct{})}
+	cmd, err := options.command(path, p.Hosts)
+	if err == nil {
+		cmd.Stderr = log
+		err = p.start(ctx, cmd, options.Port)
+	}
+	if err != nil {
+		p.Hosts.Close()
 		return nil, err
 	}
 	return p, nil
+}
+
+func (o LaunchOptions) command(path string, hosts *hostfilter.Filter) (*exec.Cmd, error) {
+	flags, err := hosts.Flags(o.flags())
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(path, flags...) //nolint:noctx // The browser outlives the call that needed it.
+	cmd.Env, err = hosts.Environment(os.Environ())
+	return cmd, err
 }
 
 func (o LaunchOptions) check() error {
@@ -141,6 +160,7 @@ func (p *Process) run(cmd *exec.Cmd) error {
 		defer close(p.exited)
 		_ = cmd.Wait()
 		killTree(p.process)
+		p.Hosts.Close()
 		_ = lock.Unlock()
 		_ = os.Remove(owner)
 	}()
