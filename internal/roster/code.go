@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
-	"slices"
 	"strings"
 
 	"github.com/cdp-node/cdp-node/events"
@@ -20,6 +19,8 @@ const (
 	Client   = "client"   // Calls tools, and reads events.
 	Observer = "observer" // Only reads events.
 )
+
+func isRole(name string) bool { return name == Worker || name == Client || name == Observer }
 
 const codePrefix = "cdp1."
 
@@ -46,13 +47,15 @@ func (c Code) String() string {
 func ParseCode(text string) (code Code, err error) {
 	rest, isCode := strings.CutPrefix(strings.Join(strings.Fields(text), ""), codePrefix)
 	if !isCode {
-		return code, fault.New(fault.InvalidArgument, "join is not a join code: those start with %s", codePrefix).Next("get one with cdp-node invite NAME on the hub")
+		return code, fault.New(fault.InvalidArgument, "join is not a join code: those start with %s", codePrefix).
+			Next("get one with cdp-node invite NAME on the hub")
 	}
 	encoded, sum, _ := strings.Cut(rest, ".")
 	body, _ := base64.RawURLEncoding.DecodeString(encoded)
 	if sum != fmt.Sprintf("%08x", crc32.ChecksumIEEE(body)) || json.Unmarshal(body, &code) != nil ||
-		!events.IsToken(code.Name) || !slices.Contains([]string{Worker, Client, Observer}, code.Role) {
-		return Code{}, fault.New(fault.InvalidArgument, "the join code is cut off or mistyped").Next("copy the whole line that cdp-node invite printed")
+		!events.IsToken(code.Name) || !isRole(code.Role) {
+		return Code{}, fault.New(fault.InvalidArgument, "the join code is cut off or mistyped").
+			Next("copy the whole line that cdp-node invite printed")
 	}
 	return code, nil
 }

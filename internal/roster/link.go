@@ -27,39 +27,47 @@ const (
 )
 
 // localSubjects never cross a link: each node has its own.
-var localSubjects = []string{"cdp.tools.>", "cdp.control.>", "cdp.cancel.>", "cdp.catalog.>", "cdp.in.>", "cdp.state.>", "$SRV.>", "$O.>", "_INBOX.>"}
+var localSubjects = []string{
+	"cdp.tools.>", "cdp.control.>", "cdp.cancel.>", "cdp.catalog.>", "cdp.in.>", "cdp.state.>", "$SRV.>", "$O.>", "_INBOX.>",
+}
 
 // permissions are what a member may send over its link, and be sent.
 func permissions(name, role, hubName string) *server.Permissions {
-	expand := func(subjects string) []string { return strings.Fields(strings.ReplaceAll(subjects, "NAME", name)) }
+	allow := func(subjects string) *server.SubjectPermission {
+		return &server.SubjectPermission{Allow: strings.Fields(strings.ReplaceAll(subjects, "NAME", name))}
+	}
 	if role == Worker {
 		return &server.Permissions{
-			Publish:   &server.SubjectPermission{Allow: expand("cdp.hello.NAME cdp.events.NAME.> cdp.live.NAME.> cdp.mirror.NAME.> _INBOX_hub.NAME.> $JSC.R.NAME.>")},
-			Subscribe: &server.SubjectPermission{Allow: expand("cdp.hub cdp.node.NAME.> $JS.NAME.API.> $JS.FC.NAME.>")},
+			Publish:   allow("cdp.hello.NAME cdp.events.NAME.> cdp.live.NAME.> cdp.mirror.NAME.> _INBOX_hub.NAME.> $JSC.R.NAME.>"),
+			Subscribe: allow("cdp.hub cdp.node.NAME.> $JS.NAME.API.> $JS.FC.NAME.>"),
 		}
 	}
-	send, receive := "cdp.client.NAME.> $JS.hub.API.STREAM.LIST $JS.hub.API.DIRECT.GET.*", "cdp.hub cdp.events.> _INBOX_NAME.>"
+	send := allow("cdp.client.NAME.> $JS.hub.API.STREAM.LIST $JS.hub.API.DIRECT.GET.*")
+	send.Deny = []string{"$JS.hub.API.DIRECT.GET.STATE", "$JS.hub.API.DIRECT.GET.OBJ_BLOBS_" + hubName}
+	receive := "cdp.hub cdp.events.> _INBOX_NAME.>"
 	if role == Client {
 		receive += " cdp.live.>"
 	}
 	return &server.Permissions{
-		Publish:   &server.SubjectPermission{Allow: expand(send), Deny: []string{"$JS.hub.API.DIRECT.GET.STATE", "$JS.hub.API.DIRECT.GET.OBJ_BLOBS_" + hubName}},
-		Subscribe: &server.SubjectPermission{Allow: expand(receive)},
+		Publish:   send,
+		Subscribe: allow(receive),
 	}
 }
 
 // Check implements server.Authentication for leaf links.
 func (r *Roster) Check(c server.ClientAuthentication) bool {
-	name, member, whole, ok := r.admit(c.GetOpts().Username, c.GetOpts().Password, c.GetID())
-	allowed := permissions(name, member.Role, r.hubName)
-	if !whole { // It only asks whether it would be let in.
+	login := parseLogin(c.GetOpts().Username, c.GetOpts().Password)
+	member, admitted := r.admit(login, c.GetID())
+	if !admitted {
+		return false
+	}
+	allowed := permissions(login.name, member.Role, r.hubName)
+	if login.isProbe() {
 		nothing := &server.SubjectPermission{Deny: []string{">"}}
 		allowed = &server.Permissions{Publish: nothing, Subscribe: nothing}
 	}
-	if ok {
-		c.RegisterUser(&server.User{Username: name, Permissions: allowed})
-	}
-	return ok
+	c.RegisterUser(&server.User{Username: login.name, Permissions: allowed})
+	return true
 }
 
 func leafOptions() server.LeafNodeOpts {
@@ -76,11 +84,17 @@ func (r *Roster) Listen(address string) (server.LeafNodeOpts, error) {
 	}
 	options := leafOptions()
 	host, port, err := net.SplitHostPort(address)
-	if options.Port, _ = strconv.Atoi(port); err != nil || options.Port <= 0 {
-		return options, fault.New(fault.InvalidArgument, "hub is not an address with a fixed port").Next("write it like :7422, or give the leaf URLs of a NATS cluster")
+	options.Port, _ = strconv.Atoi(port)
+	if err != nil || options.Port <= 0 {
+		return options, fault.New(fault.InvalidArgument, "hub is not an address with a fixed port").
+			Next("write it like :7422, or give the leaf URLs of a NATS cluster")
 	}
-	options.Host, options.TLSHandshakeFirst, options.TLSTimeout, options.AuthTimeout = host, true, probeLimit.Seconds(), probeLimit.Seconds()
-	options.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{{Certificate: [][]byte{r.Certificate}, PrivateKey: r.Key}}}
+	options.Host = host
+	options.TLSHandshakeFirst = true
+	options.TLSTimeout = probeLimit.Seconds()
+	options.AuthTimeout = probeLimit.Seconds()
+	certificate := tls.Certificate{Certificate: [][]byte{r.Certificate}, PrivateKey: r.Key}
+	options.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{certificate}}
 	return options, nil
 }
 
@@ -98,18 +112,26 @@ func (c Code) tlsConfig() *tls.Config {
 
 // Link is a member's end of its link. home marks its home, and is the same at every start.
 func (c Code) Link(version, home string) (server.LeafNodeOpts, error) {
-	remote := &server.RemoteLeafOpts{DenyImports: localSubjects, DenyExports: localSubjects, Compression: server.CompressionOpts{Mode: server.CompressionOff}}
+	remote := &server.RemoteLeafOpts{
+		DenyImports: localSubjects,
+		DenyExports: localSubjects,
+		Compression: server.CompressionOpts{Mode: server.CompressionOff},
+	}
 	if IsCluster(c.Address) {
 		for address := range strings.SplitSeq(c.Address, ",") {
 			parsed, err := url.Parse(strings.TrimSpace(address))
 			if err != nil || parsed.Port() == "" {
-				return server.LeafNodeOpts{}, fault.New(fault.InvalidArgument, "a cluster's address is not a URL with a port").Next("write each like tls://user:password@host:7422")
+				return server.LeafNodeOpts{}, fault.New(fault.InvalidArgument, "a cluster's address is not a URL with a port").
+					Next("write each like tls://user:password@host:7422")
 			}
-			remote.URLs, remote.TLS = append(remote.URLs, parsed), remote.TLS || parsed.Scheme == "tls"
+			remote.URLs = append(remote.URLs, parsed)
+			remote.TLS = remote.TLS || parsed.Scheme == "tls"
 		}
 	} else {
 		remote.URLs = []*url.URL{{Scheme: "tls", Host: c.Address, User: url.UserPassword(c.Name+"/"+version+"/"+home, c.Secret)}}
-		remote.TLSConfig, remote.TLSHandshakeFirst, remote.TLSTimeout = c.tlsConfig(), true, probeLimit.Seconds()
+		remote.TLSConfig = c.tlsConfig()
+		remote.TLSHandshakeFirst = true
+		remote.TLSTimeout = probeLimit.Seconds()
 	}
 	options := leafOptions()
 	options.Remotes = []*server.RemoteLeafOpts{remote}
@@ -127,16 +149,21 @@ func (c Code) Probe(ctx context.Context, version, home string) error {
 		part    string
 		refusal *fault.Error
 	}{
-		{"", fault.New(fault.Unauthorized, "the hub does not know this join code: it is wrong, or was revoked").Next("get a new one with cdp-node invite on the hub")},
-		{"/" + version, fault.New(fault.Conflict, "the hub runs another version than this node's, %s", version).Next("install the same version on both")},
-		{"/" + home, fault.New(fault.Conflict, "another machine or home has joined as %q already", c.Name).Next("invite each under a name of its own; to replace one, revoke it and invite it again")},
+		{"", fault.New(fault.Unauthorized, "the hub does not know this join code: it is wrong, or was revoked").
+			Next("get a new one with cdp-node invite on the hub")},
+		{"/" + version, fault.New(fault.Conflict, "the hub runs another version than this node's, %s", version).
+			Next("install the same version on both")},
+		{"/" + home, fault.New(fault.Conflict, "another machine or home has joined as %q already", c.Name).
+			Next("invite each under a name of its own; to replace one, revoke it and invite it again")},
 	} {
 		user += step.part
 		switch admitted, err := c.login(ctx, user); {
 		case errors.Is(err, errOtherHub):
-			return fault.New(fault.Unauthorized, "%s is not the hub that made this join code: its certificate differs", c.Address).Next("get a new code from the hub that runs there now")
+			return fault.New(fault.Unauthorized, "%s is not the hub that made this join code: its certificate differs", c.Address).
+				Next("get a new code from the hub that runs there now")
 		case err != nil:
-			return fault.New(fault.NotConnected, "cannot reach the hub at %s: %v", c.Address, err).Next("check that it runs and that its port is open; invite --address sets where members dial")
+			return fault.New(fault.NotConnected, "cannot reach the hub at %s: %v", c.Address, err).
+				Next("check that it runs and that its port is open; invite --address sets where members dial")
 		case !admitted:
 			return step.refusal
 		}

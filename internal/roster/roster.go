@@ -53,11 +53,16 @@ type Roster struct {
 
 // Open reads the roster, or starts one with a new certificate.
 func Open(path, hubName, version string) (*Roster, error) {
-	r := &Roster{path: path, hubName: hubName, version: version, stored: stored{Members: map[string]Member{}}, links: map[string][]uint64{}}
+	r := &Roster{path: path, hubName: hubName, version: version, links: map[string][]uint64{}}
+	r.Members = map[string]Member{}
 	data, err := os.ReadFile(path)
 	if !errors.Is(err, fs.ErrNotExist) {
-		if err = errors.Join(err, json.Unmarshal(data, &r.stored)); err != nil {
-			return nil, fault.New(fault.InvalidArgument, "cannot read %s: %v", path, err).Next("restore it, or delete it and invite everyone again")
+		if err == nil {
+			err = json.Unmarshal(data, &r.stored)
+		}
+		if err != nil {
+			return nil, fault.New(fault.InvalidArgument, "cannot read %s: %v", path, err).
+				Next("restore it, or delete it and invite everyone again")
 		}
 		return r, nil
 	}
@@ -72,7 +77,7 @@ func Open(path, hubName, version string) (*Roster, error) {
 
 // save changes the members only if the change could be stored.
 func (r *Roster) save(members map[string]Member) error {
-	data, _ := json.MarshalIndent(stored{r.Key, r.Certificate, members}, "", "  ")
+	data, _ := json.MarshalIndent(stored{Key: r.Key, Certificate: r.Certificate, Members: members}, "", "  ")
 	err := atomicfile.Write(r.path, data)
 	if err == nil {
 		r.Members = members
@@ -92,8 +97,10 @@ var nameForm = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 func (r *Roster) Invite(name, role, address string) (Code, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !nameForm.MatchString(name) || role != Worker && role != Client && role != Observer {
-		return Code{}, fault.New(fault.InvalidArgument, "a member needs a name of up to 64 letters, digits, - and _, and the role worker, client or observer").Next("correct it, and invite again")
+	if !nameForm.MatchString(name) || !isRole(role) {
+		return Code{}, fault.New(fault.InvalidArgument,
+			"a member needs a name of up to 64 letters, digits, - and _, and the role worker, client or observer").
+			Next("correct it, and invite again")
 	}
 	// A stream is a folder, and some file systems ignore letter case.
 	taken := strings.EqualFold(name, Hub) || strings.EqualFold(name, r.hubName)
@@ -101,11 +108,13 @@ func (r *Roster) Invite(name, role, address string) (Code, error) {
 		taken = taken || strings.EqualFold(name, other)
 	}
 	if taken {
-		return Code{}, fault.New(fault.Conflict, "the name %q is taken in this farm", name).Next("choose another, or revoke the member that has it")
+		return Code{}, fault.New(fault.Conflict, "the name %q is taken in this farm", name).
+			Next("choose another, or revoke the member that has it")
 	}
 	code := Code{Name: name, Role: role, Address: address}
 	if !IsCluster(address) {
-		code.Secret, code.Pin = rand.Text(), hash(r.Certificate)
+		code.Secret = rand.Text()
+		code.Pin = hash(r.Certificate)
 	}
 	return code, r.put(name, Member{Role: role, Hash: hash([]byte(code.Secret))})
 }
@@ -126,7 +135,8 @@ func (r *Roster) Revoke(name string) ([]uint64, error) {
 	if _, known := r.Members[name]; !known {
 		return nil, errNoMember(name)
 	}
-	members, links := maps.Clone(r.Members), r.links[name]
+	members := maps.Clone(r.Members)
+	links := r.links[name]
 	delete(members, name)
 	delete(r.links, name)
 	return links, r.save(members)
@@ -138,7 +148,8 @@ func (r *Roster) Drain(name string, draining bool) error {
 	defer r.mu.Unlock()
 	member := r.Members[name]
 	if member.Role != Worker {
-		return fault.New(fault.NotFound, "the farm has no worker %.100q", name).Next("cdp-node status lists them; to keep lanes off the hub, run it with no-browser")
+		return fault.New(fault.NotFound, "the farm has no worker %.100q", name).
+			Next("cdp-node status lists them; to keep lanes off the hub, run it with no-browser")
 	}
 	member.Draining = draining
 	return r.put(name, member)
@@ -151,24 +162,45 @@ func (r *Roster) All() map[string]Member {
 	return r.Members
 }
 
-// admit checks a login, whose user is NAME/VERSION/HOME. The parts after the
-// name may be left off from the end, so that a member can find which is refused.
-func (r *Roster) admit(user, secret string, connection uint64) (name string, member Member, whole, ok bool) {
+// login is what a member says of itself. Its user name is NAME/VERSION/HOME. The parts after
+// the name may be left off from the end, so that a member can find which is refused.
+type login struct {
+	name, version, home, secret string
+	hasVersion                  bool
+}
+
+func parseLogin(user, secret string) login {
+	l := login{secret: secret}
+	var rest string
+	l.name, rest, l.hasVersion = strings.Cut(user, "/")
+	l.version, l.home, _ = strings.Cut(rest, "/")
+	return l
+}
+
+// isProbe reports whether the member only asks whether it would be let in.
+func (l login) isProbe() bool { return l.home == "" }
+
+// admit checks a login. The first that names a home binds the member to it.
+func (r *Roster) admit(l login, connection uint64) (Member, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	parts := strings.Split(user, "/")
-	name, member = parts[0], r.Members[parts[0]]
-	if subtle.ConstantTimeCompare(member.Hash, hash([]byte(secret))) != 1 || len(parts) > 1 && parts[1] != r.version {
-		return name, member, false, false
+	member := r.Members[l.name]
+	if subtle.ConstantTimeCompare(member.Hash, hash([]byte(l.secret))) != 1 || l.hasVersion && l.version != r.version {
+		return Member{}, false
 	}
-	if whole = len(parts) == 3 && parts[2] != ""; whole && member.Home == "" {
-		member.Home = parts[2]
-		if r.put(name, member) != nil {
-			return name, member, false, false
+	if l.isProbe() {
+		return member, true
+	}
+	if member.Home == "" {
+		member.Home = l.home
+		if r.put(l.name, member) != nil {
+			return Member{}, false
 		}
 	}
-	if whole && member.Home == parts[2] {
-		r.links[name] = append(r.links[name][max(0, len(r.links[name])-maxLinks):], connection)
+	if member.Home != l.home {
+		return Member{}, false
 	}
-	return name, member, whole, !whole || member.Home == parts[2]
+	links := r.links[l.name]
+	r.links[l.name] = append(links[max(0, len(links)-maxLinks):], connection)
+	return member, true
 }
