@@ -4,13 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 	"strings"
-	"unicode"
-
-	"golang.org/x/term"
 
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/toolgw"
@@ -48,7 +44,14 @@ func (c *callCommand) Run(in *invocation) error {
 // request is a call from this process.
 func request(tool string, args []byte, lane string) toolgw.Request {
 	workDir, _ := os.Getwd()
-	return toolgw.Request{Tool: tool, Args: args, Caller: "cli", WorkDir: workDir, Lane: cmp.Or(lane, os.Getenv(laneVariable)), Turn: os.Getenv(turnVariable)}
+	return toolgw.Request{
+		Tool:    tool,
+		Args:    args,
+		Caller:  "cli",
+		WorkDir: workDir,
+		Lane:    cmp.Or(lane, os.Getenv(laneVariable)),
+		Turn:    os.Getenv(turnVariable),
+	}
 }
 
 // arguments reads the command line as JSON. A value is text where the schema
@@ -72,7 +75,10 @@ func (c *callCommand) arguments(schema *toolgw.Schema) ([]byte, error) {
 		if !ok || args[key] != nil {
 			return nil, fault.New(fault.InvalidArgument, "%q is not a key=value pair with a new key", pair).Next(hint)
 		}
-		if args[key] = value; cmp.Or(schema.Property(key), &toolgw.Schema{}).Type != "string" && json.Valid([]byte(value)) {
+		args[key] = value
+		property := schema.Property(key)
+		wantsText := property != nil && property.Type == "string"
+		if !wantsText && json.Valid([]byte(value)) {
 			args[key] = json.RawMessage(value)
 		}
 	}
@@ -80,26 +86,9 @@ func (c *callCommand) arguments(schema *toolgw.Schema) ([]byte, error) {
 }
 
 func printResult(result toolgw.Result) error {
-	if printJSON(result.JSON); result.Code != "" {
+	printJSON(result.JSON)
+	if result.Code != "" {
 		return exitCode(exitFailure)
 	}
 	return nil
-}
-
-// printJSON indents for a person, and escapes the controls that JSON allows but a terminal obeys.
-func printJSON(data []byte) {
-	var indented bytes.Buffer
-	if !term.IsTerminal(int(os.Stdout.Fd())) || json.Indent(&indented, data, "", "  ") != nil {
-		_, _ = os.Stdout.Write(append(data, '\n'))
-		return
-	}
-	var safe strings.Builder
-	for _, r := range indented.String() {
-		if r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			fmt.Fprintf(&safe, `\u%04x`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	fmt.Println(safe.String())
 }

@@ -28,14 +28,15 @@ func (c *doctorCommand) Run(in *invocation) error {
 	case c.JSON:
 		printJSON(result.JSON)
 	case err != nil:
-		fmt.Printf("[FAIL] node: %s\n       fix: %s\n", printable(err.Error()), printable(fault.From(err).Hint))
+		fmt.Fprintf(stdout, "[FAIL] node: %s\n       fix: %s\n", printable(err.Error()), printable(fault.From(err).Hint))
 	default:
-		fmt.Printf("[ok  ] node: version %s in %s\n", node.Version, printable(home))
+		fmt.Fprintf(stdout, "[ok  ] node: version %s in %s\n", node.Version, printable(home))
 		for line := range strings.SplitSeq(health.Doctor, "\n") {
-			fmt.Println(printable(line))
+			fmt.Fprintln(stdout, printable(line))
 		}
 		for _, l := range health.Lanes.Active {
-			fmt.Printf("lane %s: %d calls, idle %v, daemon %s\n", printable(l.Name), l.Calls, time.Duration(l.IdleMs/1000)*time.Second, l.Daemon)
+			idle := time.Duration(l.IdleMs/1000) * time.Second
+			fmt.Fprintf(stdout, "lane %s: %d calls, idle %v, daemon %s\n", printable(l.Name), l.Calls, idle, l.Daemon)
 		}
 	}
 	if !health.OK {

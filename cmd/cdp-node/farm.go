@@ -29,7 +29,7 @@ func (c *inviteCommand) Run(in *invocation) error {
 	var invitation farm.Invitation
 	err := askHub(in, toolgw.ControlInvite, farm.MemberArgs{Name: c.Member, Role: c.Role, Address: c.Address}, &invitation)
 	if err == nil {
-		fmt.Println(invitation.Code)
+		fmt.Fprintln(stdout, invitation.Code)
 	}
 	return err
 }
@@ -41,7 +41,7 @@ type revokeCommand struct {
 func (c *revokeCommand) Run(in *invocation) error {
 	err := askHub(in, toolgw.ControlRevoke, farm.MemberArgs{Name: c.Member}, new(struct{}))
 	if err == nil {
-		fmt.Println("revoked", c.Member)
+		fmt.Fprintln(stdout, "revoked", c.Member)
 	}
 	return err
 }
@@ -53,10 +53,13 @@ type drainCommand struct {
 
 func (c *drainCommand) Run(in *invocation) error {
 	err := askHub(in, toolgw.ControlDrain, farm.MemberArgs{Name: c.Node, Undo: c.Undo}, new(struct{}))
-	if err == nil && c.Undo {
-		fmt.Println(c.Node, "takes new lanes again")
-	} else if err == nil {
-		fmt.Println(c.Node, "takes no new lanes; cdp-node status shows when it has none left")
+	if err != nil {
+		return err
 	}
-	return err
+	if c.Undo {
+		fmt.Fprintln(stdout, c.Node, "takes new lanes again")
+	} else {
+		fmt.Fprintln(stdout, c.Node, "takes no new lanes; cdp-node status shows when it has none left")
+	}
+	return nil
 }

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
-	"unicode"
 
 	"github.com/alecthomas/kong"
 
@@ -62,6 +60,9 @@ func (e usageError) Unwrap() error { return e.error }
 
 func main() {
 	err := run(os.Args[1:])
+	if stdout.err != nil {
+		err = stdout.err
+	}
 	if code, ok := errors.AsType[exitCode](err); ok {
 		os.Exit(int(code))
 	}
@@ -83,8 +84,13 @@ func run(args []string) error {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	parsed, err := kong.Must(&line, kong.Name("cdp-node"), kong.WithHyphenPrefixedParameters(true), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Description("Gives AI agents a real Chrome, and remembers what happened in it.")).Parse(args)
+	parser := kong.Must(&line,
+		kong.Name("cdp-node"),
+		kong.Description("Gives AI agents a real Chrome, and remembers what happened in it."),
+		kong.WithHyphenPrefixedParameters(true),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	)
+	parsed, err := parser.Parse(args)
 	if err != nil {
 		return usageError{fault.New(fault.InvalidArgument, "%v", err).Next("see cdp-node --help")}
 	}
@@ -108,19 +114,9 @@ func run(args []string) error {
 	return parsed.Run(&invocation{ctx: ctx, remote: &node.Remote{Given: flags.Over(variables)}})
 }
 
-// printable keeps text from pages and users from driving the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
-
 type versionCommand struct{}
 
 func (versionCommand) Run(*invocation) error {
-	fmt.Println("cdp-node", node.Version)
+	fmt.Fprintln(stdout, "cdp-node", node.Version)
 	return nil
 }

@@ -31,7 +31,8 @@ func (c *panelCommand) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	if fmt.Println(link); c.NoOpen || !chrome.HasDisplay() {
+	fmt.Fprintln(stdout, link)
+	if c.NoOpen || !chrome.HasDisplay() {
 		return nil
 	}
 	// A link works once, and the printed one is the user's to open.

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -34,13 +33,7 @@ func (c *runCommand) Run(in *invocation) error {
 	}
 	args, _ := jsonx.Marshal(map[string]string{"code": code})
 	call := request("browser_run", args, c.Lane)
-	call.Output = func(stream string, text []byte) {
-		if stream == "stderr" {
-			writeOutput(os.Stderr, string(text))
-		} else {
-			writeOutput(os.Stdout, string(text))
-		}
-	}
+	call.Output = passOn
 	result := client.Call(in.ctx, call)
 	var ran toolgw.ScriptResult
 	_ = jsonx.Unmarshal(result.JSON, &ran)
@@ -59,14 +52,16 @@ func (c *runCommand) Run(in *invocation) error {
 
 // read takes the script as editors save it: as UTF-8, or UTF-16 behind a byte-order mark.
 func (c *runCommand) read() (string, error) {
-	name, source := "stdin", os.Stdin
+	name := "stdin"
+	source := os.Stdin
 	if c.File != "" && c.File != "-" {
 		file, err := os.Open(c.File)
 		if err != nil {
 			return "", fault.New(fault.InvalidArgument, "%v", err).Next("give the path of a Python file")
 		}
 		defer file.Close()
-		name, source = c.File, file
+		name = c.File
+		source = file
 	}
 	code, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), toolgw.MaxArguments+1))
 	switch {
@@ -85,15 +80,14 @@ func (c *runCommand) read() (string, error) {
 	return string(code), nil
 }
 
-// writeOutput passes text on as it is, except that a page's text cannot drive a terminal.
-func writeOutput(to *os.File, text string) {
-	if term.IsTerminal(int(to.Fd())) {
-		text = strings.Map(func(r rune) rune {
-			if r != '\n' && r != '\t' && r != '\r' {
-				r, _ = utf8.DecodeRuneInString(printable(string(r)))
-			}
-			return r
-		}, text)
+// passOn prints a script's output as it is, except that a page's text cannot drive a terminal.
+func passOn(stream string, text []byte) {
+	file, to := os.Stdout, io.Writer(stdout)
+	if stream == "stderr" {
+		file, to = os.Stderr, os.Stderr
 	}
-	_, _ = to.WriteString(text)
+	if isTerminal(file) {
+		text = []byte(printableExcept(string(text), "\n\t\r"))
+	}
+	_, _ = to.Write(text)
 }

@@ -69,7 +69,14 @@ func (mcpCommand) Run(in *invocation) error {
 		client, _, err := node.Dial(in.remote.Given.Home())
 		return client, err
 	}
-	err = mcp.New(mcp.Config{Version: node.Version, Instructions: toolgw.Prompt(store.Get()), WorkDir: workDir, Client: in.remote.Client, Running: running}).ServeStdio(in.ctx)
+	server := mcp.New(mcp.Config{
+		Version:      node.Version,
+		Instructions: toolgw.Prompt(store.Get()),
+		WorkDir:      workDir,
+		Client:       in.remote.Client,
+		Running:      running,
+	})
+	err = server.ServeStdio(in.ctx)
 	if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
 		return nil
 	}
@@ -82,7 +89,7 @@ func (stopCommand) Run(in *invocation) error {
 	home := in.remote.Given.Home()
 	client, address, err := node.Dial(home)
 	if errors.Is(err, node.ErrNotRunning) {
-		fmt.Println("no node is running in", home)
+		fmt.Fprintln(stdout, "no node is running in", home)
 		return nil
 	}
 	if err != nil {
@@ -92,8 +99,9 @@ func (stopCommand) Run(in *invocation) error {
 	defer cancel()
 	client.Control(ctx, toolgw.ControlStop, nil) // The node may go before its answer does.
 	if node.AwaitExit(ctx, home) != nil {
-		return fault.New(fault.Timeout, "the node (pid %d) has not stopped", address.Pid).Next("see %s in its home, and end that process", node.LogFile)
+		return fault.New(fault.Timeout, "the node (pid %d) has not stopped", address.Pid).
+			Next("see %s in its home, and end that process", node.LogFile)
 	}
-	fmt.Printf("stopped node %s (pid %d)\n", address.Name, address.Pid)
+	fmt.Fprintf(stdout, "stopped node %s (pid %d)\n", address.Name, address.Pid)
 	return nil
 }

@@ -20,14 +20,12 @@ type startCommand struct {
 }
 
 func (c *startCommand) Run(in *invocation) error {
-	var err error
 	if c.DSH {
-		err = takePluginConfig(in.remote, os.Stdin)
+		if err := takePluginConfig(in.remote, os.Stdin); err != nil {
+			return printResult(toolgw.Failure(err))
+		}
 	}
-	if err == nil {
-		_, err = in.remote.Client(in.ctx)
-	}
-	if err != nil {
+	if _, err := in.remote.Client(in.ctx); err != nil {
 		return printResult(toolgw.Failure(err))
 	}
 	address, err := json.Marshal(in.remote.Address())

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -37,7 +36,7 @@ func (c *statusCommand) Run(in *invocation) error {
 	if err := result.Decode(&status); err != nil {
 		return err
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 	row := func(label string, parts ...string) {
 		fmt.Fprintf(table, "%s\t%s\n", label, printable(strings.Join(strings.Fields(strings.Join(parts, " ")), " ")))
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -32,7 +31,7 @@ func (c *toolsCommand) Run(in *invocation) error {
 		printJSON(data)
 		return err
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 	for _, tool := range catalog.Tools {
 		summary, _, _ := strings.Cut(tool.Description, ". ")
 		fmt.Fprintf(table, "%s\t%s\t%s\n", tool.Name, tool.Group, strings.TrimSuffix(summary, "."))
@@ -61,8 +60,8 @@ func describeTool(name string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%s (%s)\n\n%s\n\n", tool.Name, tool.Group, tool.Description)
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(stdout, "%s (%s)\n\n%s\n\n", tool.Name, tool.Group, tool.Description)
+	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 	for _, p := range tool.Schema().Properties {
 		required := ""
 		if slices.Contains(tool.Schema().Required, p.Name) {

@@ -2,6 +2,8 @@ package node
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"os"
@@ -10,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cdp-node/cdp-node/actors/browser"
+	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/files"
 )
 
@@ -24,10 +27,11 @@ func (a *activity) count(next http.Handler) http.Handler {
 	})
 }
 
-// keepHouse does what no call prompts, until the node stops.
-func (n *Node) keepHouse(idleExit time.Duration) {
-	often, seldom := time.NewTicker(time.Second), time.NewTicker(time.Hour)
+// doChores does what no call prompts, until the node stops.
+func (n *Node) doChores(idleExit time.Duration) {
+	often := time.NewTicker(time.Second)
 	defer often.Stop()
+	seldom := time.NewTicker(time.Hour)
 	defer seldom.Stop()
 	n.removeOldOutput()
 	for needed := time.Now(); ; {
@@ -38,6 +42,7 @@ func (n *Node) keepHouse(idleExit time.Duration) {
 			n.removeOldOutput()
 		case <-often.C:
 		}
+		n.stayReachable()
 		n.settings.Refresh()
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		n.lanes.Expire(ctx)
@@ -48,6 +53,21 @@ func (n *Node) keepHouse(idleExit time.Duration) {
 			slog.Info("stopping: nobody has needed the node", "for", idleExit)
 			n.stop()
 		}
+	}
+}
+
+// stayReachable keeps the node from running on where no command can find it. It writes a lost node.json
+// again. Without its lock file it stops, since a second node could then open the same store.
+func (n *Node) stayReachable() {
+	held, _ := n.lock.Stat()
+	present, err := os.Stat(n.lock.Path())
+	if errors.Is(err, fs.ErrNotExist) || err == nil && held != nil && !os.SameFile(held, present) {
+		n.fail(fault.New(fault.Conflict, "%s was removed under the running node", n.lock.Path()).Next("start the node again"))
+		return
+	}
+	path := n.settings.Get().InHome(addressFile)
+	if readJSON(path, new(Address)) != nil {
+		_ = writeJSON(path, n.Address) // Tried again in a second.
 	}
 }
 

@@ -32,7 +32,8 @@ func joinCode(s *settings.Settings) (roster.Code, error) {
 	}
 	code, err := roster.ParseCode(s.Join)
 	if err == nil && (s.Hub != "" || s.Name != "" && s.Name != code.Name) {
-		err = fault.New(fault.InvalidArgument, "join goes with neither hub nor another name: the code is for %q", code.Name).Next("leave those settings out")
+		err = fault.New(fault.InvalidArgument, "join goes with neither hub nor another name: the code is for %q", code.Name).
+			Next("leave those settings out")
 	}
 	return code, err
 }
@@ -44,7 +45,8 @@ func (n *Node) link(ctx context.Context, s *settings.Settings, config *bus.Confi
 		if m.roster, err = roster.Open(s.InHome(rosterFile), n.Address.Name, Version); err != nil {
 			return err
 		}
-		config.Domain, config.LeafAuth = roster.Hub, m.roster
+		config.Domain = roster.Hub
+		config.LeafAuth = m.roster
 		config.Leaf, err = m.roster.Listen(s.Hub)
 		return err
 	}
@@ -65,7 +67,8 @@ func (n *Node) link(ctx context.Context, s *settings.Settings, config *bus.Confi
 			return err
 		}
 	}
-	if config.Domain = m.code.Name; m.code.Role != roster.Worker {
+	config.Domain = m.code.Name
+	if m.code.Role != roster.Worker {
 		n.Address.Inbox = events.GuestInbox(m.code.Name, m.code.Role == roster.Client)
 		config.Inbox = n.Address.Inbox
 	}
@@ -92,22 +95,12 @@ func (n *Node) joinFarm(ctx context.Context, local *toolgw.Gateway) (toolgw.Back
 		n.onClose(hub.Close)
 		return hub, nil
 	}
-	member, err := farm.Join(config, m.code.Role, func(ctx context.Context) error { return m.code.Probe(ctx, Version, m.home) }, func(reason error) {
-		n.expelled.CompareAndSwap(nil, fault.From(reason))
-		n.stop()
-	})
+	probe := func(ctx context.Context) error { return m.code.Probe(ctx, Version, m.home) }
+	member, err := farm.Join(config, m.code.Role, probe, n.fail)
 	if member != nil {
 		n.onClose(member.Close)
 	}
 	return member, err
-}
-
-// Err says why the node is stopping, if a farm has put it out.
-func (n *Node) Err() error {
-	if reason := n.expelled.Load(); reason != nil {
-		return reason
-	}
-	return nil
 }
 
 // servesFarm reports whether other machines count on this node.

@@ -49,13 +49,17 @@ type identity struct {
 }
 
 func makeHome(home string) error {
-	if err := cmp.Or(os.MkdirAll(home, 0o700), os.Chmod(home, 0o700)); err != nil {
+	err := os.MkdirAll(home, 0o700)
+	if err == nil {
+		err = os.Chmod(home, 0o700)
+	}
+	if err != nil {
 		return fault.New(fault.InvalidArgument, "cannot use the home: %v", err).Next("set home to a folder that is yours")
 	}
 	return nil
 }
 
-func lockHome(ctx context.Context, home string) (unlock func(), err error) {
+func lockHome(ctx context.Context, home string) (*flock.Flock, error) {
 	if err := makeHome(home); err != nil {
 		return nil, err
 	}
@@ -64,10 +68,11 @@ func lockHome(ctx context.Context, home string) (unlock func(), err error) {
 	defer cancel()
 	lock := flock.New(filepath.Join(home, lockFile))
 	if held, _ := lock.TryLockContext(ctx, lockRetry); !held {
-		return nil, fault.New(fault.Conflict, "a node is running in %s already", home).Next("use it, or end it with cdp-node stop, or choose another home")
+		return nil, fault.New(fault.Conflict, "a node is running in %s already", home).
+			Next("use it, or end it with cdp-node stop, or choose another home")
 	}
 	_ = os.Remove(filepath.Join(home, addressFile)) // Left by a node that was killed.
-	return func() { _ = lock.Unlock() }, nil
+	return lock, nil
 }
 
 // inUse reports whether a node holds the home.
@@ -81,18 +86,25 @@ func inUse(home string) bool {
 func loadIdentity(s *settings.Settings, name string) (self identity, err error) {
 	path := s.InHome(identityFile)
 	if err := readJSON(path, &self); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return self, fault.New(fault.InvalidArgument, "cannot read %s: %v", path, err).Next("delete it, and start once with the name that the node had")
+		return self, fault.New(fault.InvalidArgument, "cannot read %s: %v", path, err).
+			Next("delete it, and start once with the name that the node had")
 	}
 	if self.Name != "" && name != "" && name != self.Name {
-		return self, fault.New(fault.Conflict, "this home's history is stored under the name %q, not %q", self.Name, name).Next("keep that name, or use another home")
+		return self, fault.New(fault.Conflict, "this home's history is stored under the name %q, not %q", self.Name, name).
+			Next("keep that name, or use another home")
 	}
 	if self.Name != "" && self.Token != "" {
 		return self, nil
 	}
+	self = identity{Name: cmp.Or(self.Name, name, hostName(), "node"), Token: rand.Text()}
+	return self, writeJSON(path, self)
+}
+
+// hostName is the machine's name, as far as it can stand in a subject.
+func hostName() string {
 	host, _ := os.Hostname()
 	host, _, _ = strings.Cut(host, ".")
-	self = identity{Name: cmp.Or(self.Name, name, regexp.MustCompile(`[^\w-]`).ReplaceAllString(host, ""), "node"), Token: rand.Text()}
-	return self, writeJSON(path, self)
+	return regexp.MustCompile(`[^\w-]`).ReplaceAllString(host, "")
 }
 
 func readJSON(path string, v any) error {

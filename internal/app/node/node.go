@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/nats-io/nats.go"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
@@ -50,6 +51,7 @@ type Node struct {
 	Client *toolgw.Client
 
 	settings *settings.Store
+	lock     *flock.Flock
 	bus      *bus.Bus
 	log      *buffers.Log
 	lanes    *lane.Registry
@@ -57,7 +59,7 @@ type Node struct {
 	requests activity
 
 	membership membership
-	expelled   atomic.Pointer[fault.Error]
+	failure    atomic.Pointer[fault.Error] // Why it stopped unasked.
 
 	stopping chan struct{}
 	stop     func()
@@ -79,11 +81,10 @@ func Start(ctx context.Context, options Options) (_ *Node, err error) {
 		return nil, err
 	}
 	s := n.settings.Get()
-	unlock, err := lockHome(ctx, string(s.Home))
-	if err != nil {
+	if n.lock, err = lockHome(ctx, string(s.Home)); err != nil {
 		return nil, err
 	}
-	n.onClose(unlock)
+	n.onClose(func() { _ = n.lock.Unlock() })
 	if n.membership.code, err = joinCode(s); err != nil {
 		return nil, err
 	}
@@ -98,11 +99,14 @@ func Start(ctx context.Context, options Options) (_ *Node, err error) {
 	if err := n.listen(s); err != nil {
 		return nil, err
 	}
-	var chores sync.WaitGroup
-	chores.Go(func() { n.keepHouse(options.IdleExit) })
-	n.onClose(chores.Wait)
+	if err := writeJSON(s.InHome(addressFile), n.Address); err != nil {
+		return nil, err
+	}
 	n.onClose(func() { _ = os.Remove(s.InHome(addressFile)) })
-	return n, writeJSON(s.InHome(addressFile), n.Address)
+	var chores sync.WaitGroup
+	chores.Go(func() { n.doChores(options.IdleExit) })
+	n.onClose(chores.Wait)
+	return n, nil
 }
 
 func (n *Node) onClose(closer func()) { n.closers = append(n.closers, closer) }
@@ -117,8 +121,7 @@ func (n *Node) connect(name string) (*nats.Conn, error) {
 }
 
 func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Options) (err error) {
-	name := n.Address.Name
-	config := bus.Config{Name: name, Listen: s.NATS, Token: n.Address.Token, StoreDir: s.InHome("store")}
+	config := bus.Config{Name: n.Address.Name, Listen: s.NATS, Token: n.Address.Token, StoreDir: s.InHome("store")}
 	if err := n.link(ctx, s, &config); err != nil {
 		return err
 	}
@@ -127,24 +130,15 @@ func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Op
 	}
 	n.onClose(n.bus.Close)
 	n.Address.NATS = n.bus.URL()
-	storeConn, storeErr := n.connect("store")
 	callsConn, err := n.connect("gateway")
-	if err = cmp.Or(err, storeErr); err != nil {
+	if err != nil {
 		return err
 	}
 	n.Client = &toolgw.Client{Conn: callsConn}
 
-	// Each stream waits for the disk as it is created, so they are opened together.
-	var state *buffers.State
-	var opening sync.WaitGroup
-	opening.Go(func() { state, storeErr = buffers.OpenState(ctx, callsConn, name) })
-	n.log, err = buffers.OpenLog(ctx, storeConn, name, buffers.Retention{Bytes: int64(s.RetainBytes), Age: time.Duration(s.RetainAge), PerSubject: s.RetainPerSubject})
-	if opening.Wait(); err != nil {
+	state, err := n.openStore(ctx, s, callsConn)
+	if err != nil {
 		return err
-	}
-	n.onClose(n.log.Close)
-	if storeErr != nil {
-		return storeErr
 	}
 	n.bus.WatchStore(func(failure error) {
 		n.log.SetOutage(failure)
@@ -156,7 +150,8 @@ func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Op
 		n.log.Append(events.Event{Kind: events.KindNode, Type: events.TypeStopped, Data: &events.Node{}})
 	})
 
-	if n.lanes, err = lane.Start(ctx, lane.Config{Log: n.log, State: state, Settings: n.settings, Heartbeat: options.Heartbeat}); err != nil {
+	n.lanes, err = lane.Start(ctx, lane.Config{Log: n.log, State: state, Settings: n.settings, Heartbeat: options.Heartbeat})
+	if err != nil {
 		return err
 	}
 	n.onClose(func() {
@@ -164,12 +159,42 @@ func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Op
 		defer cancel()
 		n.lanes.Stop(ctx)
 	})
-	n.gateway, err = toolgw.Serve(toolgw.Config{Conn: callsConn, Version: Version, Settings: n.settings, Log: n.log, State: state, Lanes: n.lanes, Stop: n.stop,
-		JoinFarm: func(local *toolgw.Gateway) (toolgw.Backend, error) { return n.joinFarm(ctx, local) }})
+	n.gateway, err = toolgw.Serve(toolgw.Config{
+		Conn:     callsConn,
+		Version:  Version,
+		Settings: n.settings,
+		Log:      n.log,
+		State:    state,
+		Lanes:    n.lanes,
+		Stop:     n.stop,
+		JoinFarm: func(local *toolgw.Gateway) (toolgw.Backend, error) { return n.joinFarm(ctx, local) },
+	})
 	if err == nil {
 		n.onClose(n.gateway.Close)
 	}
 	return err
+}
+
+// openStore opens the log and the state.
+func (n *Node) openStore(ctx context.Context, s *settings.Settings, callsConn *nats.Conn) (*buffers.State, error) {
+	name := n.Address.Name
+	storeConn, err := n.connect("store")
+	if err != nil {
+		return nil, err
+	}
+	// Each stream waits for the disk as it is created, so they are opened together.
+	var state *buffers.State
+	var stateErr error
+	var opening sync.WaitGroup
+	opening.Go(func() { state, stateErr = buffers.OpenState(ctx, callsConn, name) })
+	retention := buffers.Retention{Bytes: int64(s.RetainBytes), Age: time.Duration(s.RetainAge), PerSubject: s.RetainPerSubject}
+	n.log, err = buffers.OpenLog(ctx, storeConn, name, retention)
+	opening.Wait()
+	if err != nil {
+		return nil, err
+	}
+	n.onClose(n.log.Close)
+	return state, stateErr
 }
 
 func (n *Node) listen(s *settings.Settings) error {
@@ -186,7 +211,12 @@ func (n *Node) listen(s *settings.Settings) error {
 	api.ServeEvents(feedsConn, Version)
 	panel.Serve(api, n.Client, feedsConn)
 	own := func() (*toolgw.Client, error) { return n.Client, nil }
-	tools := mcp.New(mcp.Config{Version: Version, Instructions: toolgw.Prompt(s), Running: own, Client: func(context.Context) (*toolgw.Client, error) { return own() }})
+	tools := mcp.New(mcp.Config{
+		Version:      Version,
+		Instructions: toolgw.Prompt(s),
+		Running:      own,
+		Client:       func(context.Context) (*toolgw.Client, error) { return own() },
+	})
 	api.Private.Handle("/mcp", tools.Handler(time.Duration(s.LaneIdle)))
 
 	server := &http.Server{Handler: n.requests.count(api), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
@@ -211,6 +241,20 @@ func (n *Node) listen(s *settings.Settings) error {
 
 // Stopping is closed when the node has been asked to stop, or has gone idle.
 func (n *Node) Stopping() <-chan struct{} { return n.stopping }
+
+// fail stops the node for a reason of its own.
+func (n *Node) fail(reason error) {
+	n.failure.CompareAndSwap(nil, fault.From(reason))
+	n.stop()
+}
+
+// Err says why the node is stopping unasked: a farm has put it out, or it has lost its home.
+func (n *Node) Err() error {
+	if reason := n.failure.Load(); reason != nil {
+		return reason
+	}
+	return nil
+}
 
 // Close stops the node, and returns when all that it started has ended.
 func (n *Node) Close() {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,22 +28,43 @@ const (
 	// stdout, which it then closes: with nothing, or with why it cannot start.
 	BackgroundFlag = "--background"
 	maxLogBytes    = 10 << 20
+	addressLimit   = 10 * time.Second
 )
 
 // ErrNotRunning says that a home has no node.
 var ErrNotRunning = fault.New(fault.NodeLost, "no node is running").Next("start one with cdp-node serve, or just make a call")
 
+var errNoAddress = fault.New(fault.NodeLost, "a node holds the home, but has given no address in %s", addressFile).
+	Next("it may be starting or stopping, so try again; if that lasts, see %s in its home, and end that process", LogFile)
+
+// findAddress reads the address of a home's node. It waits a moment for one that is starting or stopping, or has lost node.json.
+func findAddress(home string) (Address, error) {
+	giveUp := time.Now().Add(addressLimit)
+	// The lock is checked first: a dead node's port may be anyone's by now, and must not be sent the token.
+	for inUse(home) {
+		var address Address
+		if readJSON(filepath.Join(home, addressFile), &address) == nil {
+			return address, nil
+		}
+		if time.Now().After(giveUp) {
+			return Address{}, errNoAddress
+		}
+		time.Sleep(lockRetry)
+	}
+	return Address{}, ErrNotRunning
+}
+
 // Dial connects to the node that runs in a home.
 func Dial(home string) (*toolgw.Client, Address, error) {
-	var address Address
-	// The lock is checked first: a dead node's port may be anyone's by now, and must not be sent the token.
-	if !inUse(home) || readJSON(filepath.Join(home, addressFile), &address) != nil {
-		return nil, address, ErrNotRunning
+	address, err := findAddress(home)
+	if err != nil {
+		return nil, address, err
 	}
 	conn, err := nats.Connect(address.NATS, nats.Token(address.Token), nats.CustomInboxPrefix(cmp.Or(address.Inbox, "_INBOX")),
 		nats.NoReconnect(), nats.PingInterval(5*time.Second), nats.MaxPingsOutstanding(3))
 	if err != nil {
-		return nil, address, fault.New(fault.NodeLost, "the node (pid %d) does not answer: %v", address.Pid, err).Next("see %s in its home, and end that process if it hangs", LogFile)
+		return nil, address, fault.New(fault.NodeLost, "the node (pid %d) does not answer: %v", address.Pid, err).
+			Next("see %s in its home, and end that process if it hangs", LogFile)
 	}
 	return &toolgw.Client{Conn: conn}, address, nil
 }
@@ -76,24 +98,35 @@ func (r *Remote) Client(ctx context.Context) (*toolgw.Client, error) {
 	client, address, err := Dial(r.Given.Home())
 	started := false
 	if err != nil {
-		if started, err = r.start(ctx); err == nil {
-			client, address, err = Dial(r.Given.Home())
+		if started, err = r.start(ctx); err != nil {
+			return nil, err
 		}
+		client, address, err = Dial(r.Given.Home())
 	}
 	if err != nil {
 		return nil, err
 	}
-	if address.Version != Version {
-		err = fault.New(fault.Conflict, "the running node is version %s, and this program is %s", address.Version, Version).Next("run cdp-node stop; the next call starts the new version")
-	} else if !started && len(r.Given.Over(settings.Given{"home": nil})) > 1 {
-		err = client.Control(ctx, toolgw.ControlSettings, r.Given).Decode(new(struct{}))
-	}
-	if err != nil {
+	if err := r.agree(ctx, client, address, started); err != nil {
 		client.Conn.Close()
 		return nil, err
 	}
-	r.client, r.address = client, address
+	r.client = client
+	r.address = address
 	return client, nil
+}
+
+// agree checks a node's version, and has it take this client's settings, unless it was started with them.
+func (r *Remote) agree(ctx context.Context, client *toolgw.Client, address Address, started bool) error {
+	if address.Version != Version {
+		return fault.New(fault.Conflict, "the running node is version %s, and this program is %s", address.Version, Version).
+			Next("run cdp-node stop; the next call starts the new version")
+	}
+	others := maps.Clone(r.Given)
+	delete(others, "home")
+	if started || len(others) == 0 {
+		return nil
+	}
+	return client.Control(ctx, toolgw.ControlSettings, r.Given).Decode(new(struct{}))
 }
 
 // Address is that of the node that Client last reached.
@@ -121,8 +154,9 @@ func (r *Remote) start(ctx context.Context) (bool, error) {
 		client, _, err := Dial(home)
 		if err == nil {
 			client.Conn.Close()
+			return false, nil
 		}
-		if err == nil || patience.Err() != nil {
+		if patience.Err() != nil {
 			return false, err
 		}
 	}
@@ -147,12 +181,15 @@ func (r *Remote) spawn(ctx context.Context, home string) error {
 	homeValue, _ := json.Marshal(home)
 	given, _ := json.Marshal(settings.Given{"home": homeValue}.Over(r.Given))
 	cmd := exec.Command(program, "serve", BackgroundFlag) //nolint:noctx // The node outlives its first client.
-	cmd.Dir, cmd.Stdin, cmd.Stderr, cmd.SysProcAttr = home, bytes.NewReader(given), log, detached()
+	cmd.Dir = home
+	cmd.Stdin = bytes.NewReader(given)
+	cmd.Stderr = log
+	cmd.SysProcAttr = detached()
 	answer, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
 	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { _ = answer.Close() })()
