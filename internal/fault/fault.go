@@ -51,7 +51,7 @@ const (
 // Error is a failure that the caller can act on. Its JSON is the wire form.
 type Error struct {
 	Message string `json:"error"`
-	Code    Code   `json:"code"`
+	Code    Code   `json:"code" mask:"-"`
 	Hint    string `json:"hint,omitempty"`
 }
 

@@ -2,7 +2,7 @@ package mask
 
 import (
 	"bufio"
-	"errors"
+	"bytes"
 	"io"
 	"strings"
 
@@ -68,54 +68,67 @@ func quote(text string) string {
 	return string(literal)
 }
 
-// CopyJSON copies a file of Chrome's, such as a trace or a heap snapshot, one string at a time. It hides the secrets,
-// and the credentials in URLs. Keys and numbers are Chrome's own and stay, so that the file still opens.
-func (s *Secrets) CopyJSON(to io.Writer, from io.Reader) error {
-	in := bufio.NewReaderSize(from, 64<<10)
-	out := bufio.NewWriterSize(to, 64<<10)
-	hide := func(value string) string { return rewriteURLs(s.Text(value), URL) }
-	for {
-		between, err := in.ReadSlice('"')
-		if errors.Is(err, bufio.ErrBufferFull) || errors.Is(err, io.EOF) {
-			_, _ = out.Write(between) // Flush reports a failure.
-			if errors.Is(err, io.EOF) {
-				return out.Flush()
-			}
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		_, _ = out.Write(between[:len(between)-1])
-		literal, err := readLiteral(in)
-		if err != nil {
-			return err
-		}
-		if next, _ := in.Peek(1); string(next) != ":" {
-			literal = rewriteString(literal, hide)
-		}
-		if _, err := out.WriteString(literal); err != nil {
-			return err
-		}
-	}
+// JSONWriter hides the secrets, and the credentials in URLs, in a file of Chrome's, such as a trace or a heap snapshot.
+// Keys and numbers are Chrome's own and stay, so that the file still opens. It holds one string at a time.
+type JSONWriter struct {
+	secrets *Secrets
+	out     *bufio.Writer
+	literal []byte // The string that is being read, from its opening quote.
+	escaped bool   // It ends in a backslash that escapes the next byte.
+	closed  bool   // It is whole. The next byte tells whether it is a key.
 }
 
-// readLiteral reads a JSON string whose opening quote has been read, and gives it with both quotes.
-func readLiteral(in *bufio.Reader) (string, error) {
-	var literal strings.Builder
-	literal.WriteByte('"')
-	for {
-		part, err := in.ReadString('"')
-		if errors.Is(err, io.EOF) {
-			return "", io.ErrUnexpectedEOF
-		}
-		if err != nil {
-			return "", err
-		}
-		literal.WriteString(part)
-		content := part[:len(part)-1]
-		if backslashes := len(content) - len(strings.TrimRight(content, `\`)); backslashes%2 == 0 {
-			return literal.String(), nil
+// JSONWriter returns a writer to to. The caller must Close it.
+func (s *Secrets) JSONWriter(to io.Writer) *JSONWriter {
+	return &JSONWriter{secrets: s, out: bufio.NewWriterSize(to, 64<<10)}
+}
+
+func (w *JSONWriter) Write(data []byte) (int, error) {
+	for rest := data; len(rest) > 0; {
+		switch {
+		case w.closed:
+			w.passLiteral(rest[0] == ':')
+		case len(w.literal) > 0:
+			rest = w.readLiteral(rest)
+		default:
+			between, after, found := bytes.Cut(rest, []byte(`"`))
+			if _, err := w.out.Write(between); err != nil {
+				return 0, err
+			}
+			if found {
+				w.literal = append(w.literal, '"')
+			}
+			rest = after
 		}
 	}
+	return len(data), nil
+}
+
+// readLiteral takes the bytes of data that belong to the string, and returns the others.
+func (w *JSONWriter) readLiteral(data []byte) []byte {
+	end := 0
+	for ; end < len(data) && !w.closed; end++ {
+		w.closed = data[end] == '"' && !w.escaped
+		w.escaped = data[end] == '\\' && !w.escaped
+	}
+	w.literal = append(w.literal, data[:end]...)
+	return data[end:]
+}
+
+func (w *JSONWriter) passLiteral(isKey bool) {
+	literal := string(w.literal)
+	if !isKey {
+		literal = rewriteString(literal, func(value string) string { return rewriteURLs(w.secrets.Text(value), URL) })
+	}
+	_, _ = w.out.WriteString(literal) // The next write, or Close, reports a failure.
+	w.literal = w.literal[:0]
+	w.closed = false
+}
+
+// Close writes what is buffered. A string that broke off is left out.
+func (w *JSONWriter) Close() error {
+	if w.closed {
+		w.passLiteral(false)
+	}
+	return w.out.Flush()
 }

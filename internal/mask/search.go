@@ -28,7 +28,7 @@ func newIndex(secrets []string) *index {
 	x := &index{short: map[string]bool{}}
 	var exact, loose []string
 	for _, secret := range secrets {
-		if isShort(secret) {
+		if IsShort(secret) {
 			x.short[secret] = true
 			continue
 		}

@@ -18,9 +18,9 @@ const (
 	maxLearnedBytes = 4096
 )
 
-// isShort reports whether a secret is too like ordinary text to be hidden there.
+// IsShort reports whether a secret is too like ordinary text to be hidden there.
 // So are two favourite passwords that sign-in pages print themselves, where a blank would give them away.
-func isShort(secret string) bool {
+func IsShort(secret string) bool {
 	return utf8.RuneCountInString(secret) < minEverywhere || strings.EqualFold(secret, "password") || strings.EqualFold(secret, "secret")
 }
 
@@ -40,7 +40,7 @@ func (s *Secrets) Keep(values ...string) {
 	defer s.mu.Unlock()
 	known := len(s.kept)
 	for _, value := range values {
-		if !isShort(value) && !slices.Contains(s.kept, value) {
+		if !IsShort(value) && !slices.Contains(s.kept, value) {
 			s.kept = append(s.kept, value)
 		}
 	}

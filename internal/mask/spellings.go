@@ -16,7 +16,7 @@ const minLooseWord = 12
 // exactSpellings lists the forms of a secret that are not made by escaping it character by character.
 func exactSpellings(secret string) []string {
 	spellings := []string{secret, strings.ReplaceAll(secret, "\n", "\r\n")} // A form sends line ends so.
-	if squeezed := strings.Join(strings.Fields(secret), " "); !isShort(squeezed) {
+	if squeezed := strings.Join(strings.Fields(secret), " "); !IsShort(squeezed) {
 		spellings = append(spellings, squeezed) // As a page shows it.
 	}
 	inHex := hex.EncodeToString([]byte(secret))
@@ -47,7 +47,7 @@ func looseSpelling(secret string) string {
 	}
 	spelling := string(bare)
 	onlyLetters := !strings.ContainsFunc(spelling, func(r rune) bool { return !unicode.IsLetter(r) })
-	if isShort(spelling) || onlyLetters && len(spelling) < minLooseWord {
+	if IsShort(spelling) || onlyLetters && len(spelling) < minLooseWord {
 		return ""
 	}
 	return spelling

@@ -1,12 +1,11 @@
 package mask
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
-	"testing/iotest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -82,11 +81,7 @@ func TestJSONStaysWhole(t *testing.T) {
 		}
 		s := knowing(secret)
 		data := document(secret, url.QueryEscape(secret))
-		var copied bytes.Buffer
-		if err := s.CopyJSON(&copied, iotest.OneByteReader(strings.NewReader(data))); err != nil {
-			t.Fatal(err)
-		}
-		for _, hidden := range [][]byte{s.Value(json.RawMessage(data)).(json.RawMessage), copied.Bytes()} {
+		for _, hidden := range [][]byte{s.Value(json.RawMessage(data)).(json.RawMessage), []byte(asFile(s, data, 1))} {
 			var got Map
 			if err := json.Unmarshal(hidden, &got); err != nil || encoded(got) != document(Masked, Masked) {
 				t.Fatalf("%s gave %s (%v)", data, hidden, err)
@@ -97,12 +92,21 @@ func TestJSONStaysWhole(t *testing.T) {
 
 type Map = map[string]any
 
-func TestCopyJSONLeavesChromesOwn(t *testing.T) {
-	numbers := strings.Repeat("100200,", 20_000)
+func asFile(s *Secrets, data string, chunkSize int) string {
 	var out strings.Builder
-	err := knowing("100200", "strings").CopyJSON(&out, strings.NewReader(`{"nodes":[`+numbers+`1],"strings":["100200","http://h/?token=abc"]}`))
-	if err != nil || out.String() != `{"nodes":[`+numbers+`1],"strings":["***","http://h/?token=***"]}` {
-		t.Errorf("%v: …%s", err, out.String()[len(numbers):])
+	w := s.JSONWriter(&out)
+	for chunk := range slices.Chunk([]byte(data), chunkSize) {
+		_, _ = w.Write(chunk)
+	}
+	_ = w.Close()
+	return out.String()
+}
+
+func TestAFileKeepsChromesKeysAndNumbers(t *testing.T) {
+	numbers := strings.Repeat("100200,", 20_000)
+	got := asFile(knowing("100200", "strings"), `{"nodes":[`+numbers+`1],"strings":["100200","http://h/?token=abc"]}`, 1000)
+	if got != `{"nodes":[`+numbers+`1],"strings":["***","http://h/?token=***"]}` {
+		t.Errorf("it ends in %s", got[len(numbers):])
 	}
 }
 

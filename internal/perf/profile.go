@@ -9,6 +9,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
+	"github.com/cdp-node/cdp-node/internal/mask"
 )
 
 // maxListed bounds each list in a summary.
@@ -144,6 +145,6 @@ func largest[T any](items []T, size func(T) float64) []T {
 // ms turns microseconds into milliseconds with one decimal.
 func ms(us float64) float64 { return math.Round(us/100) / 10 }
 
-func cut(text string) string { return events.MaskAndCut(text, 200) }
+func cut(text string) string { return mask.TextUpTo(text, 200) }
 
-func cutURL(url string) string { return events.Cut(events.MaskURL(url), 300) }
+func cutURL(url string) string { return events.Cut(mask.URL(url), 300) }
