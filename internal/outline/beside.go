@@ -102,14 +102,14 @@ func isNamedBy(field *Node, before, after []caption, want string) bool {
 // followsToggle reports whether a checkbox goes with the text after it. In
 // "Red [ ] Green [ ]" it does not.
 func followsToggle(field *Node, before []caption, after caption) bool {
-	if !sharesRow(after.box, field.Box) {
+	if !after.box.sharesRow(field.Box) {
 		return false
 	}
 	if len(before) == 0 {
 		return true
 	}
 	last := before[len(before)-1]
-	return !sharesRow(last.box, field.Box) || rowStartsWithToggle(field)
+	return !last.box.sharesRow(field.Box) || rowStartsWithToggle(field)
 }
 
 // rowStartsWithToggle reports whether the first thing on a field's row is a field, and not text.
@@ -121,7 +121,7 @@ func rowStartsWithToggle(field *Node) bool {
 	var first *Node
 	row.Walk(func(n *Node) bool {
 		counts := isField(n) || n.Role == RoleText && labelKey(n.text) != "" && !strings.HasSuffix(squeeze(n.text), ":")
-		if first == nil && counts && sharesRow(n.Box, field.Box) {
+		if first == nil && counts && n.Box.sharesRow(field.Box) {
 			first = n
 		}
 		return first == nil
@@ -129,17 +129,14 @@ func rowStartsWithToggle(field *Node) bool {
 	return first != nil && isField(first)
 }
 
-func sharesRow(a, b Rect) bool { return a.Y < b.Y+b.Height && b.Y < a.Y+a.Height }
-
 // leadsTo reports whether a field is on a caption's row or just below it.
 func leadsTo(c caption, field *Node) bool {
 	box := widgetOf(field, c.first).Box.union(field.Box)
-	if sharesRow(c.box, box) {
+	if c.box.sharesRow(box) {
 		return true
 	}
-	gap := box.Y - (c.box.Y + c.box.Height)
-	sharesColumn := c.box.X < box.X+box.Width && box.X < c.box.X+c.box.Width
-	return sharesColumn && gap >= 0 && gap <= maxLabelGap
+	gap := box.Y - c.box.bottom()
+	return c.box.sharesColumn(box) && gap >= 0 && gap <= maxLabelGap
 }
 
 // widgetOf returns the outermost element around a field that does not hold the text, and is little taller than the field.
@@ -153,7 +150,7 @@ func widgetOf(field, text *Node) *Node {
 
 // isInWidget reports whether a caption is what a composite drop-down shows of its value.
 func isInWidget(c caption, field *Node) bool {
-	return field.Role == "combobox" && field.Tag != "select" && sharesRow(c.box, field.Box)
+	return field.Role == "combobox" && field.Tag != "select" && c.box.sharesRow(field.Box)
 }
 
 // isHint reports whether a caption is plain text that follows a label element.

@@ -11,10 +11,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/chrome"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/outline"
+	"github.com/cdp-node/cdp-node/internal/outline/live"
 )
 
 // browser is a Chromium that can reach only loopback.
@@ -126,7 +129,20 @@ func (p *tab) capture(s cdpconn.Session) outline.Capture {
 	p.t.Helper()
 	var reply jsonx.Raw
 	call(p.t, s, "DOMSnapshot.captureSnapshot", outline.CaptureArgs, &reply)
-	return outline.Capture{Session: s.ID, Reply: reply}
+	send := func(method string, args any) func(any) error {
+		pending := s.Send(method, args)
+		return func(reply any) error { return pending.Wait(p.t.Context(), reply) }
+	}
+	facts := map[string]*live.Facts{}
+	snap := gjson.ParseBytes(reply)
+	for _, index := range snap.Get("documents.#.frameId").Array() {
+		frame := snap.Get("strings." + index.Raw).Str
+		var err error
+		if facts[frame], err = new(live.Reader).Read(send, frame, "test"); err != nil {
+			p.t.Fatal(err)
+		}
+	}
+	return outline.Capture{Session: s.ID, Reply: reply, Facts: facts}
 }
 
 // captures adds to the main frame's capture those of its cross-site frames.

@@ -20,7 +20,8 @@ func appendDiff(out, a, b []string, depth int) []string {
 	}
 	var anchors []anchor
 	if len(a) > 0 && len(b) > 0 && depth > 0 {
-		if anchors = ascending(pairs(a, b, true)); anchors == nil {
+		anchors = ascending(pairs(a, b, true))
+		if anchors == nil {
 			anchors = ascending(pairs(a, b, false))
 		}
 	}
@@ -46,7 +47,8 @@ type anchor struct{ a, b int }
 
 // pairs matches the nth occurrence of a line in a with its nth in b.
 func pairs(a, b []string, uniqueOnly bool) []anchor {
-	inA, inB := make(map[string]int, len(a)), make(map[string][]int, len(b))
+	inA := make(map[string]int, len(a))
+	inB := make(map[string][]int, len(b))
 	for _, line := range a {
 		inA[line]++
 	}

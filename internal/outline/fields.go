@@ -22,7 +22,7 @@ func (p *Page) Fields() []Field {
 	var fields []Field
 	for _, d := range p.docs {
 		for i := range d.nodes {
-			if n := &d.nodes[i]; n.Tag == "select" || n.Tag == "textarea" || n.Tag == "input" && n.InputType() != "hidden" {
+			if n := &d.nodes[i]; isNativeField(n) && n.InputType() != "hidden" {
 				fields = append(fields, newField(n))
 			}
 		}
@@ -43,7 +43,8 @@ func newField(n *Node) Field {
 	case "textarea":
 		f.Type = "textarea"
 	case "select":
-		f.Type, f.Value = "select-one", ""
+		f.Type = "select-one"
+		f.Value = ""
 		if n.has("multiple") {
 			f.Type = "select-multiple"
 		}

@@ -20,8 +20,7 @@ func filter(entries []entry, opts Options) {
 	keep := make([]bool, len(entries))
 	offer := func(from, to int) {
 		for i := max(from, 0); i < min(to, len(entries)); i++ {
-			n := entries[i].node
-			keep[i] = keep[i] || !opts.Interactive || n != nil && (n.Interactive || n.State.Has(Scrollable|Unread))
+			keep[i] = keep[i] || !opts.Interactive || entries[i].isActionable()
 		}
 	}
 	if want == "" {
@@ -46,6 +45,22 @@ func filter(entries []entry, opts Options) {
 	}
 }
 
+func (e *entry) isActionable() bool {
+	if e.node == nil {
+		return false
+	}
+	hasCellRefs := slices.ContainsFunc(e.cells, func(c cell) bool { return hasRef(c.node) })
+	return e.node.Usable() || e.node.State.Has(Scrollable|Unread) || isGridCell(e.node) || hasCellRefs
+}
+
+func (e *entry) rowText() string {
+	var text strings.Builder
+	for _, c := range e.cells {
+		text.WriteString(c.text + " ")
+	}
+	return text.String()
+}
+
 // orients reports whether a container helps to tell its controls from others.
 func orients(n *Node) bool {
 	return n.Role != "table" && hasRef(n) || n.Name != "" && !n.is(nameIsEcho)
@@ -58,9 +73,11 @@ func surroundings(entries []entry, at int) (from, to int) {
 	}
 	group := -1
 	for i := entries[at].parent; i >= 0 && entries[i].end-i <= maxGroup; i = entries[i].parent {
-		if e := &entries[i]; e.node.Role == "row" || e.node.Role == "listitem" && !e.gone {
+		e := &entries[i]
+		if e.node.Role == "row" || e.node.Role == "listitem" && !e.gone {
 			return i, e.end
-		} else if group < 0 && !e.gone {
+		}
+		if group < 0 && !e.gone {
 			group = i
 		}
 	}
@@ -75,12 +92,15 @@ func surroundings(entries []entry, at int) (from, to int) {
 }
 
 func (e *entry) matches(want string) bool {
-	has := func(text string) bool { return text != "" && strings.Contains(fold(text), want) }
+	has := func(text string) bool {
+		text = fold(text)
+		return strings.Contains(text, want) || strings.ContainsAny(text, "~{") && strings.Contains(withoutMarks(text), want)
+	}
 	n := e.node
 	if n == nil {
 		return has(e.text)
 	}
-	return n.Role == want || !n.is(nameIsEcho) && has(n.Name) || showsValue(n) && !spellsOut(n) && has(n.Value) ||
-		has(placeholder(n)) || has(strings.Join(e.cells, " ")) ||
+	return n.Role == want || has(e.name()) || showsValue(n) && !spellsOut(n) && has(n.Value) ||
+		has(placeholder(n)) || has(e.rowText()) ||
 		slices.ContainsFunc(n.Options(), func(o Option) bool { return has(o.Label) })
 }

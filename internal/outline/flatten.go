@@ -1,60 +1,93 @@
 package outline
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
-// maxTextLine splits long text, so that paging by lines always works.
-const maxTextLine = 1000
+const (
+	// maxTextLine splits long text, so that paging by lines always works.
+	maxTextLine = 1000
+	// minPicture is the width and height, in CSS pixels, above which an image is more than an icon.
+	minPicture = 32
+)
 
 // entry is a line to be: an element, or a run of text.
 type entry struct {
-	node   *Node // Nil for text.
-	text   string
-	cells  []string // Of a row that holds only text.
-	parent int      // -1 at the top.
-	end    int      // The index after its last descendant.
-	lines  int      // How many lines are directly under it.
-	gone   bool     // It has no line; its children take its place.
+	node   *Node  // Nil for text.
+	text   string // With a node, the content that its line shows in place of a name.
+	cells  []cell // Of a row that holds only text.
+	parent int    // -1 at the top.
+	end    int    // The index after its last descendant.
+	lines  int    // How many lines are directly under it.
+	gone   bool   // It has no line; its children take its place.
+}
+
+func (e *entry) name() string {
+	if e.text != "" || e.node.is(nameIsEcho) || e.cells != nil {
+		return e.text
+	}
+	return e.node.shownName()
+}
+
+type cell struct {
+	node *Node
+	text string
 }
 
 // flattener decides which lines a subtree needs.
 type flattener struct {
 	root    *Node
+	skip    flag // Nodes with one of these have no line.
 	entries []entry
 	parent  int
 
-	run      []byte // Inline text that is not yet an entry.
-	verbatim bool
-	previous *Node  // The last text node of the run.
-	boundary bool   // An inline block began or ended since then.
-	marker   string // A list item's number, kept if text comes next.
+	run    textWriter // Inline text that is not yet an entry.
+	marker string     // A list item's number, kept if text comes next.
 }
 
-func flatten(root *Node) []entry {
-	f := flattener{root: root, parent: -1, entries: make([]entry, 0, (root.last-root.order)/2+1)}
+func flatten(root *Node, skip flag) []entry {
+	f := flattener{root: root, skip: skip, parent: -1, entries: make([]entry, 0, (root.last-root.order)/2+1)}
+	f.run.marks = true
 	f.walk(root)
 	f.flush()
 	return f.entries
 }
 
-// said reports whether a name in this outline already tells n's text.
+// said reports whether a name or value in this outline already tells n's text.
 func (f *flattener) said(n *Node) bool { return n.saidBy != nil && f.root.contains(n.saidBy) }
+
+// isPicture reports whether an image is worth a look, and so a line and a ref, even with no name.
+func isPicture(n *Node) bool {
+	return n.Role == "image" && min(n.Box.Width, n.Box.Height) > minPicture && !n.is(inControl) && (n.Tag == "img" || !n.is(ariaHidden))
+}
+
+func (f *flattener) hasLine(n *Node) bool {
+	if n.Role == "" || n.is(f.skip) {
+		return false
+	}
+	if n.Role != "image" || n.Interactive || isPicture(n) {
+		return true
+	}
+	return n.Name != "" && !f.said(n) && !(n.is(ariaHidden) && n.is(inControl|saysAriaHidden))
+}
 
 func (f *flattener) walk(n *Node) {
 	switch {
 	case n.Role == RoleText:
 		f.text(n)
-	case n.Role != "" && (n.Role != "image" || n.Interactive || n.Name != "" && !f.said(n)):
+	case f.hasLine(n):
 		f.element(n)
 	case n.Tag == "br" && n.is(preformatted):
-		f.run = append(f.run, '\n')
+		f.run.write("\n", true)
 	case n.is(block) || n.Tag == "br":
 		f.flush()
 		f.children(n)
 		f.flush()
 	default:
-		f.boundary = f.boundary || n.is(inlineBlock)
+		f.run.boundary = f.run.boundary || n.is(inlineBlock)
 		f.children(n)
-		f.boundary = f.boundary || n.is(inlineBlock)
+		f.run.boundary = f.run.boundary || n.is(inlineBlock)
 	}
 }
 
@@ -66,49 +99,50 @@ func (f *flattener) children(n *Node) {
 
 func (f *flattener) text(n *Node) {
 	switch {
+	case n.is(f.skip) || isBullet(n):
 	case n.Tag == "::marker":
-		if strings.ContainsAny(n.text, ".)") { // A number, not a bullet.
-			f.marker = n.text
-		}
-	case f.said(n):
-		f.run = append(f.run, ' ')
+		f.marker = squeeze(n.text) + " "
+	case f.said(n) || isDecoration(n) && (n.is(inControl) || len(f.run.text) == 0):
+		f.run.separate(' ')
 	default:
-		// Inline blocks are often set apart by a margin alone.
-		if p := f.previous; f.boundary && p != nil && n.Box.X > p.Box.X+p.Box.Width+2 || n.is(block) {
-			f.run = append(f.run, ' ')
-		}
-		f.run = append(f.run, n.text...)
-		f.previous, f.boundary = n, false
-		f.verbatim = f.verbatim || n.Parent.is(preformatted)
+		f.run.leaf(n)
 	}
 }
 
 // flush turns the run of text into entries.
 func (f *flattener) flush() {
-	text, verbatim := string(f.run), f.verbatim
-	f.run, f.previous, f.verbatim = f.run[:0], nil, false
+	text := f.run.take()
 	if blank(text) {
 		return
 	}
-	if verbatim {
-		text = strings.TrimRight(strings.TrimLeft(text, "\n"), " \n")
-	} else {
-		text = squeeze(f.marker + text)
-	}
+	f.addText(f.marker + strings.TrimRight(strings.TrimLeft(text, "\n"), " \n"))
 	f.marker = ""
+}
+
+func (f *flattener) addText(text string) {
 	for text != "" {
 		line := prefix(text, maxTextLine)
 		if len(line) < len(text) {
-			if cut := strings.LastIndexAny(line, " \n"); cut > 0 {
-				line = line[:cut+1]
-			} else if line == "" {
-				line = text[:maxTextLine]
-			}
+			line = text[:breakAt(line)]
 		}
 		text = text[len(line):]
 		f.entries = append(f.entries, entry{text: line, parent: f.parent, end: len(f.entries) + 1})
 		f.count(1)
 	}
+}
+
+// breakAt returns where to end the first part of a long text: after a line, else after a word.
+func breakAt(start string) int {
+	if cut := strings.LastIndexByte(start, '\n'); cut > 0 {
+		return cut + 1
+	}
+	if cut := strings.LastIndexByte(start, ' '); cut > 0 {
+		return cut + 1
+	}
+	if start == "" {
+		return maxTextLine // It is not UTF-8.
+	}
+	return len(start)
 }
 
 func (f *flattener) count(lines int) {
@@ -121,23 +155,27 @@ func (f *flattener) element(n *Node) {
 	f.flush()
 	f.marker = ""
 	at := len(f.entries)
-	if at > 0 && n.Interactive {
+	if at > 0 && n.Interactive && !n.is(nameIsContent) {
 		// Text just before a control often is its label in all but markup.
-		if e := &f.entries[at-1]; e.node == nil && !e.gone && e.parent == f.parent && !n.is(nameIsContent) && e.text == n.Name {
+		if e := &f.entries[at-1]; e.node == nil && !e.gone && e.parent == f.parent && e.text == n.Name {
 			e.gone = true
 			f.count(-1)
 		}
 	}
 	f.entries = append(f.entries, entry{node: n, parent: f.parent})
 	f.parent = at
-	if !showsValue(n) || spellsOut(n) || n.is(holdsControl) {
+	switch {
+	case spellsOut(n) && !hasStructure(n):
+		f.addText(n.Value)
+	case spellsOut(n) || !showsValue(n) || n.is(holdsControl):
 		f.children(n)
 		f.flush()
 	}
 	f.marker = ""
 	f.simplify(at)
 	e := &f.entries[at]
-	e.end, f.parent = len(f.entries), e.parent
+	e.end = len(f.entries)
+	f.parent = e.parent
 	if e.gone {
 		f.count(e.lines)
 	} else {
@@ -145,27 +183,54 @@ func (f *flattener) element(n *Node) {
 	}
 }
 
-// spellsOut reports whether an editor's content is listed in place of a value.
+// spellsOut reports whether an editor's content is listed under it, in place of a value.
 func spellsOut(n *Node) bool {
-	return len(n.Children) > 0 && n.is(editable) && (n.is(holdsControl) || len(n.Value) > maxShownValue)
+	isEditor := n.is(editable) && len(n.Children) > 0 || n.is(drawsCode)
+	return isEditor && (n.is(holdsControl) || len(n.Value) > maxShownValue)
+}
+
+// hasStructure reports whether an editor holds more than text, such as headings or links.
+func hasStructure(editor *Node) bool {
+	return slices.ContainsFunc(editor.Children, func(c *Node) bool { return c.Role != "" && c.Role != RoleText || hasStructure(c) })
+}
+
+// isGridCell reports whether n is a cell that takes the focus, and so can be selected or edited.
+func isGridCell(n *Node) bool {
+	return n.Role == "gridcell" && n.has("tabindex") && !n.is(holdsControl)
 }
 
 // simplify drops what adds nothing to the entry, whose descendants are final.
 func (f *flattener) simplify(at int) {
-	e, inside := &f.entries[at], f.entries[at+1:]
+	e := &f.entries[at]
+	inside := f.entries[at+1:]
 	n := e.node
 	if len(inside) == 1 && inside[0].node == nil && n.Name != "" && !n.is(nameIsEcho) &&
-		strings.Contains(fold(prefix(n.Name, maxShownName)), fold(inside[0].text)) {
-		f.entries, e.lines = f.entries[:at+1], 0
+		strings.Contains(fold(prefix(n.shownName(), maxShownName)), fold(inside[0].text)) {
+		f.entries = f.entries[:at+1]
+		e.lines = 0
 		return
 	}
 	if n.Role == "row" && f.joinCells(at) {
 		return
 	}
-	if n.Interactive || n.State&^(Expanded|Collapsed) != 0 || n.Name != "" && !n.is(nameIsEcho) || showsValue(n) {
+	if isGridCell(n) && n.Name == "" && len(inside) == 1 && inside[0].node == nil && len(inside[0].text) <= maxShownName {
+		e.text = inside[0].text
+		f.entries = f.entries[:at+1]
+		e.lines = 0
+		return
+	}
+	if n.is(ariaHidden) && e.lines == 0 && !n.Interactive && n.Role != "image" && !n.is(nameIsContent) && !showsValue(n) {
+		const minChart = 150 // A smaller canvas is taken for an ornament.
+		e.gone = n.Role != "canvas" || min(n.Box.Width, n.Box.Height) < minChart
+		return
+	}
+	hasState := n.State&^(Expanded|Collapsed|Transparent) != 0
+	if n.Interactive || hasState || n.Name != "" && !n.is(nameIsEcho) || showsValue(n) || isPicture(n) || isGridCell(n) {
 		return
 	}
 	switch {
+	case n.State.Has(Transparent) || n.Role == "row" && n.has("aria-rowindex"):
+		e.gone = e.lines == 0
 	case isCell(n.Role):
 		e.gone = e.lines == 1
 	case n.Role == "listitem" || n.Role == "row" || n.Role == "list" || n.Role == "group" || n.Role == "figure":
@@ -177,26 +242,29 @@ func (f *flattener) simplify(at int) {
 
 // joinCells puts a row on one line if its cells hold only a little text.
 func (f *flattener) joinCells(at int) bool {
-	var cells []string
+	var cells []cell
 	size := 0
 	for i := at + 1; i < len(f.entries); i = f.entries[i].end {
-		cell := &f.entries[i]
-		if n := cell.node; n == nil || !isCell(n.Role) || n.Interactive || n.State != 0 {
+		n := f.entries[i].node
+		if n == nil || !isCell(n.Role) {
 			return false
 		}
-		text := cell.node.Name
-		for _, e := range f.entries[i+1 : cell.end] {
-			if size += len(e.text); e.node != nil || size > maxTextLine {
+		text := f.entries[i].name()
+		size += len(text)
+		for _, e := range f.entries[i+1 : f.entries[i].end] {
+			size += len(e.text)
+			if e.node != nil || size > maxTextLine {
 				return false
 			}
 			text += " " + e.text
 		}
-		cells = append(cells, strings.TrimSpace(text))
+		cells = append(cells, cell{n, strings.TrimSpace(text)})
 	}
 	if size == 0 {
 		return false
 	}
 	f.entries = f.entries[:at+1]
-	f.entries[at].cells, f.entries[at].lines = cells, 0
+	f.entries[at].cells = cells
+	f.entries[at].lines = 0
 	return true
 }

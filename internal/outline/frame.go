@@ -15,7 +15,8 @@ func (v viewport) apply(r Rect) Rect {
 // inside returns the viewport of a frame, given its element's box and its own
 // size. The difference is taken for an even border, or else for a transform.
 func (v viewport) inside(owner, frame Rect) viewport {
-	dx, dy := owner.Width-frame.Width*v.scale, owner.Height-frame.Height*v.scale
+	dx := owner.Width - frame.Width*v.scale
+	dy := owner.Height - frame.Height*v.scale
 	if !frame.Empty() && math.Abs(dx) > 2 {
 		proportional := math.Abs(owner.Width/frame.Width*frame.Height-owner.Height) < 4
 		if dx < 0 || proportional && math.Abs(dx-dy) > 2 {
@@ -25,19 +26,15 @@ func (v viewport) inside(owner, frame Rect) viewport {
 	return viewport{owner.X + dx/2, owner.Y + dy/2, v.scale}
 }
 
-// place interprets a document, moves its boxes into view, and does the same
+// place moves a document's boxes into view and interprets it. It does the same
 // for its frames, each of which becomes the only child of its element.
 func (p *Page) place(d *document, view viewport, depth int) {
 	d.placed = true
 	p.docs = append(p.docs, d)
+	d.moveBoxes(view)
 	d.interpret()
-	d.root().Box = view.apply(d.root().Box)
-	scrolled := viewport{view.x - d.raw.scrollX*view.scale, view.y - d.raw.scrollY*view.scale, view.scale}
 	for i := 1; i < len(d.nodes); i++ {
 		n := &d.nodes[i]
-		if n.Box != (Rect{}) {
-			n.Box = scrolled.apply(n.Box)
-		}
 		if n.Tag == "" {
 			continue
 		}
@@ -47,14 +44,33 @@ func (p *Page) place(d *document, view viewport, depth int) {
 			continue
 		}
 		root := content.root()
-		if !n.visible() || n.is(skipsContent) {
+		root.flags |= n.flags & (ariaHidden | inert | blocked | awaitsScroll)
+		if !n.visible() || n.is(skipsContent|forScreenReaders) {
 			root.flags |= skipsContent
 		}
+		if !n.State.Has(Focused) {
+			content.focused = nil
+		}
+		n.State &^= Focused
 		p.place(content, view.inside(n.Box, root.Box), depth+1)
-		root.Parent, n.first = n, root
+		root.Parent = n
+		n.first = root
 		if n.visible() && n.Role == "" {
 			n.Role = "iframe" // An object or embed element.
 		}
 	}
 	d.raw = nil
+}
+
+func (d *document) moveBoxes(view viewport) {
+	scrolled := viewport{view.x - d.raw.ScrollX*view.scale, view.y - d.raw.ScrollY*view.scale, view.scale}
+	// A page that is written from right to left grows leftwards, and a snapshot does not give the direction.
+	overflow := max(0, d.raw.Width-d.root().Box.Width)
+	d.extent = scrolled.apply(Rect{-overflow, 0, overflow + d.raw.Width, d.raw.Height})
+	d.root().Box = view.apply(d.root().Box)
+	for i := 1; i < len(d.nodes); i++ {
+		if n := &d.nodes[i]; n.Box != (Rect{}) {
+			n.Box = scrolled.apply(n.Box)
+		}
+	}
 }

@@ -1,11 +1,16 @@
 package outline
 
-import "strings"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 const (
-	maxName      = 2000 // Bytes of a name that are worked out.
-	maxNameNodes = 1000 // Nodes visited for one name, which keeps the whole linear.
-	maxShownName = 200  // Bytes of a name that a line shows.
+	maxName       = 2000 // Bytes of a name that are worked out.
+	maxNameNodes  = 1000 // Nodes visited for one name, which keeps the whole linear.
+	maxReferenced = 32   // Texts that are remembered, so as not to be repeated.
+	maxShownName  = 200  // Bytes of a name that a line shows.
 )
 
 var (
@@ -24,11 +29,13 @@ var (
 // namer computes accessible names as https://w3c.github.io/accname/ does, and
 // follows Chrome where the two differ. It is reused from node to node.
 type namer struct {
-	target *Node
-	text   []byte
-	inked  int     // Counts the pieces of text that were not blank.
-	used   []*Node // Nodes that the name makes redundant.
-	budget int
+	target     *Node
+	text       []byte
+	inked      int     // Counts the pieces of text that were not blank.
+	used       []*Node // Nodes that the name makes redundant.
+	referenced []*Node // Text that aria-labelledby has led to, which is not read again as content.
+	budget     int
+	marks      bool // Write the marks of struck, raised and lowered text.
 }
 
 // path says how the walk reached a node.
@@ -48,11 +55,24 @@ func (m *namer) name(n *Node) {
 	m.start(n)
 	m.element(n, path{})
 	n.Name = m.result()
-	if n.Name == "" && n.Role == RoleClickable {
-		n.Name = squeeze(n.attr("alt"))
+	if n.Role == RoleClickable && !hasWord(n.Name) {
+		n.Name = cmp.Or(squeeze(n.attr("title")), squeeze(n.attr("alt")), n.Name)
 	}
-	if n.Name == "" && !n.Interactive && (n.Role == "region" || n.Tag == "svg") {
+	if n.Name == "" && !n.Interactive && (n.Role == "region" || n.Tag == "svg" && !isPicture(n)) {
 		n.Role = ""
+	}
+	var sources flag
+	for _, u := range m.used {
+		sources |= u.flags
+	}
+	if sources&isText != 0 {
+		n.flags |= nameHasText
+	}
+	if sources&(struck|raised|lowered) != 0 {
+		m.start(n)
+		m.marks = true
+		m.element(n, path{})
+		n.doc.markedNames[n] = joinStruck(m.result())
 	}
 	if len(n.Name) > maxShownName || m.budget <= 0 {
 		if n.is(nameIsContent) {
@@ -79,7 +99,8 @@ func (m *namer) write(text string) bool {
 		return false
 	}
 	if room := maxName - len(m.text); len(text) > room {
-		text, m.budget = prefix(squeeze(prefix(text, 8*maxName)), max(room, 0)), 0
+		text = prefix(squeeze(prefix(text, 8*maxName)), max(room, 0))
+		m.budget = 0
 	}
 	m.text = append(m.text, text...)
 	m.inked++
@@ -108,19 +129,17 @@ func (m *namer) word(n *Node, text string) bool {
 
 // node adds the text alternative of a node other than the target.
 func (m *namer) node(n *Node, via path) {
-	if m.budget--; m.budget < 0 || n == m.target && !via.referenced {
+	m.budget--
+	if m.budget < 0 || !via.referenced && (n == m.target || slices.Contains(m.referenced, n)) {
 		return
 	}
 	switch {
 	case n.is(isText) && blank(n.text):
 		m.write(n.text)
-	case !via.hidden && !n.shown():
+	case !via.hidden && (!n.shown() || m.isWithheld(n)):
 	case n.is(isText | isPseudo):
-		if (via.hidden || n.visible()) && n.Tag != "::marker" && n.Tag != "::first-letter" {
-			m.apart(n.is(block | inlineBlock))
-			m.write(n.text)
-			m.apart(n.is(block | inlineBlock))
-			m.used = append(m.used, n)
+		if (via.hidden || n.styledVisible()) && n.Tag != "::marker" && n.Tag != "::first-letter" {
+			m.leaf(n, via)
 		}
 	case n.Tag == "br" || n.Tag == "wbr":
 		m.space()
@@ -128,12 +147,33 @@ func (m *namer) node(n *Node, via path) {
 	default:
 		apart := n.is(block|inlineBlock) || !n.is(laidOut)
 		m.apart(apart)
-		if via.hidden || n.visible() {
+		if via.hidden || n.styledVisible() {
 			m.element(n, via)
 		} else {
 			m.children(n, via)
 		}
 		m.apart(apart)
+	}
+}
+
+// isWithheld reports whether ARIA keeps a node out of the target's name. A
+// target that is itself inside aria-hidden content is named as if it were not.
+func (m *namer) isWithheld(n *Node) bool {
+	return n.is(saysAriaHidden) || n.flags&^m.target.flags&(ariaHidden|inert) != 0
+}
+
+func (m *namer) leaf(n *Node, via path) {
+	standsApart := n.is(block | inlineBlock | hasAltText)
+	m.apart(standsApart)
+	if m.marks {
+		m.write(markedText(n))
+	} else {
+		m.write(n.text)
+	}
+	m.apart(standsApart)
+	m.used = append(m.used, n)
+	if via.referenced && len(m.referenced) < maxReferenced {
+		m.referenced = append(m.referenced, n)
 	}
 }
 
@@ -154,41 +194,79 @@ func (m *namer) children(n *Node, via path) bool {
 // element tries each source of a name in turn.
 func (m *namer) element(n *Node, via path) {
 	top := n == m.target && !via.referenced
-	_ = !via.referenced && m.labelledBy(n) ||
-		n != m.target && m.embeddedValue(n) ||
-		m.word(n, n.attr("aria-label")) ||
-		m.native(n, via) ||
-		m.content(n, via, top) ||
-		m.fallback(n, via, top)
+	if !via.referenced && m.labelledBy(n) {
+		return
+	}
+	if n != m.target && m.embeddedValue(n) {
+		return
+	}
+	if n.Tag != "slot" && m.word(n, n.attr("aria-label")) {
+		return
+	}
+	if m.native(n, via) || m.content(n, via, top) {
+		return
+	}
+	m.fallback(n, via, top)
 }
 
 func (m *namer) labelledBy(n *Node) bool {
 	before := m.inked
-	for id := range strings.FieldsSeq(n.attr("aria-labelledby")) {
-		if label := n.byID(id); label != nil {
-			m.space()
-			m.node(label, path{referenced: true, hidden: !label.visible()})
-			m.space()
-			if n == m.target && label.Role == "heading" && !n.Interactive && n.Role != "dialog" && n.Role != "alertdialog" {
-				n.flags |= nameIsEcho
-			}
+	for _, label := range n.ariaLabels() {
+		m.space()
+		m.node(label, path{referenced: true, hidden: !label.styledVisible() || m.isWithheld(label)})
+		m.space()
+		if n == m.target && label.Role == "heading" && label.visible() && !n.Interactive && !isDialog(n) {
+			n.flags |= nameIsEcho
 		}
 	}
 	return m.inked > before
+}
+
+// ariaLabels returns the elements that aria-labelledby refers to.
+func (n *Node) ariaLabels() []*Node {
+	ids, ok := n.Attr("aria-labelledby")
+	if !ok {
+		return nil
+	}
+	labels := slices.Clip(n.doc.labelledBy[n])
+	for id := range strings.FieldsSeq(ids) {
+		if label := n.byID(id); label != nil {
+			labels = append(labels, label)
+		}
+	}
+	return labels
 }
 
 // embeddedValue adds the value of a field inside another's label. It was
 // masked before any name was computed.
 func (m *namer) embeddedValue(n *Node) bool {
 	role := n.Role
-	if n.Tag == "input" || n.Tag == "select" || n.Tag == "textarea" {
+	if isNativeField(n) {
 		role = nativeRole(n)
+	} else if role == "listbox" {
+		return m.selectedOptions(n)
+	} else if role == "combobox" && n.Value == "" {
+		return m.children(n, path{})
 	}
 	switch role {
 	case "textbox", "searchbox", "combobox", "listbox", "slider", "spinbutton", "progressbar", "meter":
 		return m.word(m.target, n.Value)
 	}
 	return n.InputType() == "hidden"
+}
+
+// selectedOptions adds the names of what is chosen in an ARIA listbox.
+func (m *namer) selectedOptions(list *Node) bool {
+	before := m.inked
+	for c := list.first; c != nil && m.budget > 0; c = c.next {
+		m.budget--
+		if c.Role != "option" {
+			m.selectedOptions(c)
+		} else if c.State.Has(Selected) {
+			m.node(c, path{})
+		}
+	}
+	return m.inked > before
 }
 
 // native adds the name that HTML or SVG gives an element.
@@ -214,7 +292,7 @@ func (m *namer) native(n *Node, via path) bool {
 			return m.word(n, defaultCaption[kind])
 		}
 	case "img", "area":
-		return n.Role == "" && n.visible() || m.word(n, n.attr("alt"))
+		return n.Role == "" && n.styledVisible() || m.word(n, n.attr("alt"))
 	case "fieldset", "table":
 		if caption := n.child(captionTags[n.Tag]); caption != nil && n == m.target {
 			m.node(caption, via)
@@ -232,7 +310,7 @@ func (m *namer) content(n *Node, via path, top bool) bool {
 		closed := closedRoles[n.Role] && n.Tag != "svg" && !n.State.Has(Scrollable)
 		return (via.referenced || !closed) && m.children(n, via)
 	}
-	listener := n.Interactive && !controlRoles[n.Role] && !closedRoles[n.Role] && n.Role != "row"
+	listener := n.Interactive && !controlRoles[n.Role] && !closedRoles[n.Role] && n.Role != "row" && !isCell(n.Role)
 	if (namedByContent[n.Role] || listener) && m.children(n, via) {
 		n.flags |= nameIsContent
 		return true
@@ -240,11 +318,15 @@ func (m *namer) content(n *Node, via path, top bool) bool {
 	return false
 }
 
-func (m *namer) fallback(n *Node, via path, top bool) bool {
+func (m *namer) fallback(n *Node, via path, top bool) {
 	if !top && !via.referenced && n.Role == "" {
-		return false // A title does not name a generic element.
+		return // A title does not name a generic element.
 	}
-	return m.word(n, n.attr("title")) ||
-		(n.Tag == "input" || n.Tag == "textarea") && m.word(n, n.attr("placeholder")) ||
-		m.word(n, n.attr("aria-placeholder"))
+	if m.word(n, n.attr("title")) {
+		return
+	}
+	if (n.Tag == "input" || n.Tag == "textarea") && m.word(n, n.attr("placeholder")) {
+		return
+	}
+	m.word(n, n.attr("aria-placeholder"))
 }

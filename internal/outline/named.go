@@ -1,9 +1,9 @@
 package outline
 
 import (
+	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // Named is Find for any kind of element.
@@ -21,13 +21,32 @@ func (p *Page) Named(name string) []*Node { return p.Find(name, nil) }
 //
 // A label gives its control, and a part of a control gives the control. suits
 // tells the elements that the caller can use, such as those that take text;
-// the others are returned only if no whole name matches one that suits.
+// the others are returned only if no whole name matches one that suits. Within
+// a tier, what a modal blocks or no pointer reaches comes last.
 func (p *Page) Find(name string, suits func(*Node) bool) []*Node {
+	found := p.find(name, suits)
+	if plain := withoutMarks(name); found == nil && plain != name {
+		found = p.find(plain, suits)
+	}
+	found = preferring(found, func(n *Node) bool { return !n.is(blocked | inert) })
+	found = preferring(found, func(n *Node) bool { return !n.State.Has(Offscreen) })
+	return preferring(found, func(n *Node) bool { return !n.is(ariaHidden) })
+}
+
+// preferring keeps the nodes that pass a test, if any does.
+func preferring(nodes []*Node, test func(*Node) bool) []*Node {
+	if !slices.ContainsFunc(nodes, test) {
+		return nodes
+	}
+	return slices.DeleteFunc(nodes, func(n *Node) bool { return !test(n) })
+}
+
+func (p *Page) find(name string, suits func(*Node) bool) []*Node {
 	want := fold(name)
 	if want == "" {
 		return nil
 	}
-	controls := p.Controls()
+	controls := p.matching(func(n *Node) bool { return n.Interactive })
 	matching := func(match func(name string) bool) []*Node {
 		var found []*Node
 		for _, n := range controls {
@@ -68,7 +87,7 @@ func firstTier(tiers []func() []*Node, suits func(*Node) bool) []*Node {
 			return found
 		}
 		if slices.ContainsFunc(found, suits) {
-			return slices.DeleteFunc(found, func(n *Node) bool { return !suits(n) })
+			return preferring(found, suits)
 		}
 		if unsuited == nil {
 			unsuited = found
@@ -115,45 +134,32 @@ func (p *Page) withText(want string) []*Node {
 				return 0
 			}
 			if n.is(isText) && len(n.Parent.Children) > 1 && ink(n.text) == size && fold(n.text) == want {
-				found = append(found, orElse(control, n.Parent))
+				found = append(found, cmp.Or(control, n.Parent))
 			}
 			return ink(n.text)
 		}
 		if labelled := n.Control(); labelled != nil && labelled.Interactive {
 			control = labelled
-		} else if n.Interactive && !n.is(editable) {
+		} else if n.Interactive && !n.is(editable) && n.Role != "row" {
 			control = n
 		}
-		total, before, inOneChild := 0, len(found), false
+		total := 0
+		before := len(found)
+		inOneChild := false
 		for _, c := range n.Children {
 			held := walk(c, control)
 			total += held
 			inOneChild = inOneChild || held == size && c.Role != RoleText
 		}
-		if len(found) == before && n.Tag != "" && n.visible() &&
-			(n.Name != "" && fold(n.Name) == want || total == size && !inOneChild && fold(n.Text()) == want) {
-			found = append(found, orElse(control, n))
+		if len(found) > before || n.Tag == "" || !n.visible() {
+			return total
+		}
+		if n.Name != "" && fold(n.Name) == want || total == size && !inOneChild && tight(n.Text()) == tight(want) {
+			found = append(found, cmp.Or(control, n))
 		}
 		return total
 	}
 	walk(p.Root, nil)
 	slices.SortFunc(found, func(a, b *Node) int { return int(a.order - b.order) })
 	return distinct(found)
-}
-
-func orElse(n, other *Node) *Node {
-	if n != nil {
-		return n
-	}
-	return other
-}
-
-// ink counts the characters that are not space.
-func ink(s string) (count int) {
-	for _, r := range s {
-		if !unicode.IsSpace(r) {
-			count++
-		}
-	}
-	return count
 }

@@ -31,10 +31,11 @@ type Node struct {
 	Box         Rect // Zero if the node has no box.
 	Level       int  // Of a heading.
 	State       State
-	Interactive bool
+	Interactive bool // A control. Usable tells whether it can be acted on now.
 	Secret      bool // A password or card field.
 
 	flags       flag
+	paint       int32 // What has a higher number is drawn over it.
 	order, last int32 // The node's place in a walk of the page, and that of its last descendant.
 	doc         *document
 	scope       *scope
@@ -61,11 +62,18 @@ func (r Rect) union(o Rect) Rect {
 		return r
 	}
 	x, y := min(r.X, o.X), min(r.Y, o.Y)
-	return Rect{x, y, max(r.X+r.Width, o.X+o.Width) - x, max(r.Y+r.Height, o.Y+o.Height) - y}
+	return Rect{x, y, max(r.right(), o.right()) - x, max(r.bottom(), o.bottom()) - y}
 }
 
+func (r Rect) right() float64  { return r.X + r.Width }
+func (r Rect) bottom() float64 { return r.Y + r.Height }
+
+func (r Rect) sharesRow(o Rect) bool    { return r.Y < o.bottom() && o.Y < r.bottom() }
+func (r Rect) sharesColumn(o Rect) bool { return r.X < o.right() && o.X < r.right() }
+func (r Rect) overlaps(o Rect) bool     { return r.sharesRow(o) && r.sharesColumn(o) }
+
 // State is a set of states.
-type State uint16
+type State uint32
 
 // The states, in the order that a line shows them.
 const (
@@ -82,13 +90,21 @@ const (
 	Invalid
 	Multiple
 	Modal
+	Ascending
+	Descending
 	Scrollable
+	Partial     // An editor that draws only some of its lines.
+	Transparent // Not drawn until something reveals it, such as the pointer or scrolling.
+	Offscreen   // A control that is there for screen readers, where no pointer reaches it.
+	Inert
+	Focused
 	Unread // A frame whose content was not among the captures.
 )
 
 var stateNames = [...]string{
 	"checked", "mixed", "selected", "pressed", "expanded", "collapsed", "current", "disabled",
-	"required", "readonly", "invalid", "multiple", "modal", "scrollable", "unread",
+	"required", "readonly", "invalid", "multiple", "modal", "ascending", "descending", "scrollable", "partial",
+	"transparent", "offscreen", "inert", "focused", "unread",
 }
 
 // Has reports whether any of the given states is set.
@@ -103,50 +119,6 @@ func (s State) String() string {
 	}
 	return strings.Join(names, " ")
 }
-
-type flag uint32
-
-const (
-	isText flag = 1 << iota
-	isPseudo
-	laidOut     // Has a layout object of its own.
-	holdsLayout // Has content that is laid out.
-	rendered    // Is laid out, or something inside it is.
-	invisible   // Shows nothing itself, though a descendant may.
-	concealed   // Is aria-hidden, inert or behind a modal dialog.
-	block
-	inlineBlock
-	pointer
-	overflows // Has overflow auto or scroll.
-	clips
-	topLayer
-	skipsContent  // Has content-visibility:hidden.
-	defersContent // Has content-visibility:auto.
-	guessed       // Is deferred content, taken to be rendered.
-	listens
-	picked // Is a checked input or a selected option.
-	shadowOpen
-	shadowClosed
-	editable
-	preformatted
-	inDisabled // Is inside a disabled fieldset or optgroup.
-	inAriaDisabled
-	inSection
-	inControl
-	inButton // Is inside a control that has no parts to click.
-	holdsControl
-	holdsText     // Has text that no control inside it accounts for.
-	nameIsContent // Is named by what it contains.
-	nameIsEcho    // Is named by a heading that has a line of its own.
-)
-
-func (n *Node) is(f flag) bool { return n.flags&f != 0 }
-
-// shown reports whether the node belongs in the tree.
-func (n *Node) shown() bool { return n.flags&(rendered|concealed) == rendered }
-
-// visible reports whether the node itself is perceived.
-func (n *Node) visible() bool { return n.flags&(rendered|concealed|invisible) == rendered }
 
 func (n *Node) contains(o *Node) bool { return n.order <= o.order && o.order <= n.last }
 

@@ -104,8 +104,18 @@ func (s score) String() string {
 func (p *tab) compareWithChrome() (s score) {
 	page := p.outline()
 	theirs := p.chromeWidgets()
-	for _, n := range page.Controls() {
+	var controls []*outline.Node
+	page.Root.Walk(func(n *outline.Node) bool {
+		if n.Interactive {
+			controls = append(controls, n)
+		}
+		return true
+	})
+	for _, n := range controls {
 		want, known := theirs[n.Key.Node]
+		if !known && (n.Modal() != nil || n.State.Has(outline.Inert)) {
+			continue // Neither offers it.
+		}
 		if !known && !slices.Contains(widgetRoles, n.Role) {
 			s.clickable++
 			continue

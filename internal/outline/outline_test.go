@@ -56,12 +56,14 @@ func TestRender(t *testing.T) {
 			<div style="display:contents">Contents</div><div style="content-visibility:auto;margin-top:9999px"><a href=#>Far</a><p hidden>j</div>
 			<script>d.offsetTop; d.open = false; v.style.contentVisibility = "hidden"</script>`, `
 			"Seen"
+			"c"
+			button "d" inert
 			button "More" [e1] collapsed
 			"Contents"
 			link "Far" [e2]`},
 		{"modal dialog", `<main><button>Behind</button><dialog id=d aria-label=Sure><button>Yes</button></dialog></main><script>d.showModal()</script>`, `
 			dialog "Sure" [e1] modal
-			  button "Yes" [e2]`},
+			  button "Yes" [e2] focused`},
 		{"plain dialog", `<button>Beside</button><dialog open>Note</dialog>`, `
 			button "Beside" [e1]
 			dialog [e2]
@@ -79,7 +81,7 @@ func TestRender(t *testing.T) {
 		{"slider with parts", `<div role=slider aria-label=Stars aria-valuenow=2><div id=a style="height:9px" onclick=0></div></div>`, `
 			slider "Stars" [e1] value="2"
 			  clickable [e2] id="a"`},
-		{"design mode", `<p>Draft</p><script>document.designMode = "on"</script>`, `textbox [e1] value="Draft"`},
+		{"design mode", `<p>Draft</p><script>document.designMode = "on"</script>`, `textbox [e1] value="Draft" focused`},
 		{"scroller", `<div style="height:20px;overflow:auto"><p>a<p>b</div><div style="overflow:auto">c</div>`, `
 			group [e1] scrollable
 			  "a"
@@ -159,7 +161,7 @@ func TestFrames(t *testing.T) {
 }
 
 func TestLookup(t *testing.T) {
-	tab := openHTML(t, `<div id=a>One <label id=b for=c>Two</label></div><input id=c><p id=d hidden></p><div id=e aria-hidden=true>Veil</div>`)
+	tab := openHTML(t, `<div id=a>One <label id=b for=c>Two</label></div><input id=c><p id=d hidden></p><div id=e style="opacity:0">Cover</div>`)
 	page := tab.outline()
 	lookup := func(id string) *outline.Node { return page.Lookup(tab.session.ID, tab.backendID(id)) }
 	expect(t, render(lookup("a"), outline.Options{}), `"One Two"`)

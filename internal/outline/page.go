@@ -4,7 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+
+	"github.com/cdp-node/cdp-node/internal/outline/live"
+	"github.com/cdp-node/cdp-node/internal/outline/snapshot"
 )
+
+// CaptureArgs are the params to send with DOMSnapshot.captureSnapshot.
+var CaptureArgs = snapshot.Args
 
 // Capture is the snapshot of one CDP session.
 type Capture struct {
@@ -20,6 +26,9 @@ type Capture struct {
 	// Page.getLayoutMetrics it is visualViewport.clientWidth divided by
 	// cssVisualViewport.clientWidth. Only the first capture's counts; zero means 1.
 	Scale float64
+
+	// Facts holds what a snapshot lacks, by frame id. A frame may have none.
+	Facts map[string]*live.Facts
 }
 
 // Page is a page with all its frames.
@@ -51,7 +60,8 @@ func Build(captures []Capture) (*Page, error) {
 		if err != nil {
 			return nil, fmt.Errorf("outline: reading the snapshot of session %q: %w", c.Session, err)
 		}
-		if all = append(all, docs...); i == 0 {
+		all = append(all, docs...)
+		if i == 0 {
 			main = docs[0]
 		} else {
 			remote[nodeID{c.Owner.Session, c.Owner.Node}] = docs[0]
@@ -66,7 +76,7 @@ func Build(captures []Capture) (*Page, error) {
 			}
 		}
 	}
-	p := &Page{URL: main.str(main.raw.url), Title: main.str(main.raw.title), Root: main.root()}
+	p := &Page{URL: main.str(main.raw.URL), Title: main.str(main.raw.Title), Root: main.root()}
 	view := viewport{scale: 1}
 	if scale := captures[0].Scale; scale > 0 {
 		view.scale = 1 / scale
@@ -82,17 +92,19 @@ func Build(captures []Capture) (*Page, error) {
 }
 
 func load(c Capture) ([]*document, error) {
-	snap, err := parseSnapshot(c.Reply)
+	snap, err := snapshot.Parse(c.Reply)
 	if err != nil {
 		return nil, err
 	}
-	docs, tags := make([]*document, len(snap.documents)), make([]string, len(snap.strings))
-	for i, raw := range snap.documents {
-		docs[i] = newDocument(c.Session, raw, snap.strings, tags)
+	docs := make([]*document, len(snap.Documents))
+	tags := make([]string, len(snap.Strings))
+	for i, raw := range snap.Documents {
+		docs[i] = newDocument(c.Session, raw, snap.Strings, tags)
+		docs[i].addFacts(c.Facts[docs[i].root().Key.Frame])
 	}
 	for _, d := range docs {
-		for j, i := range d.raw.content.index {
-			content := int(d.raw.content.value[j])
+		for j, i := range d.raw.Content.Index {
+			content := int(d.raw.Content.Value[j])
 			if content <= 0 || content >= len(docs) {
 				return nil, fmt.Errorf("a frame cannot hold document %d", content)
 			}
@@ -127,7 +139,7 @@ func (t *treeBuilder) adopt(n *Node) {
 }
 
 // Lookup returns a rendered element, whether or not it has a line; else nil.
-// One that is drawn but aria-hidden or inert has no role and no children.
+// One that nobody can see has no role.
 func (p *Page) Lookup(session string, backendNodeID int) *Node {
 	p.index.Do(func() {
 		p.byNode = map[nodeID]*Node{}
@@ -142,16 +154,18 @@ func (p *Page) Lookup(session string, backendNodeID int) *Node {
 	return p.byNode[nodeID{session, backendNodeID}]
 }
 
-// Controls returns the interactive nodes in the order of the page.
-func (p *Page) Controls() []*Node {
-	var controls []*Node
+// Controls returns the controls that can be acted on, in the order of the page.
+func (p *Page) Controls() []*Node { return p.matching((*Node).Usable) }
+
+func (p *Page) matching(test func(*Node) bool) []*Node {
+	var found []*Node
 	p.Root.Walk(func(n *Node) bool {
-		if n.Interactive {
-			controls = append(controls, n)
+		if test(n) {
+			found = append(found, n)
 		}
 		return true
 	})
-	return controls
+	return found
 }
 
 // Text returns the visible text of the page, a block to a line.

@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -27,16 +28,37 @@ type Options struct {
 var containerRoles = set(`alertdialog article banner canvas complementary contentinfo dialog form grid iframe main menu
 	navigation region search table tabpanel tree treegrid`)
 
-func hasRef(n *Node) bool { return n.Interactive || n.State.Has(Scrollable) || containerRoles[n.Role] }
+func hasRef(n *Node) bool {
+	if n.Interactive {
+		return n.Usable()
+	}
+	if n.is(blocked | inert) {
+		return false
+	}
+	return n.State.Has(Scrollable|Transparent) || containerRoles[n.Role] || isPicture(n) || isGridCell(n)
+}
+
+// shownName is the name with the marks of its struck, raised and lowered parts.
+func (n *Node) shownName() string {
+	if marked, ok := n.doc.markedNames[n]; ok {
+		return marked
+	}
+	return n.Name
+}
 
 // Render returns the outline of root, one node a line. It calls ref, in order,
 // for each control and notable container that it shows. If ref is nil or
-// returns 0, the line has no ref.
+// returns 0, the line has no ref. The outline of a whole page leaves out what
+// is behind a modal, unless Find asks for it.
 func Render(root *Node, opts Options, ref func(*Node) int) []string {
 	if root == nil {
 		return nil
 	}
-	entries := flatten(root)
+	var skip flag
+	if root.Parent == nil && opts.Find == "" {
+		skip = blocked
+	}
+	entries := flatten(root, skip)
 	filter(entries, opts)
 	want := fold(opts.Find)
 	text := make([]byte, 0, 24*len(entries))
@@ -57,9 +79,12 @@ func Render(root *Node, opts Options, ref func(*Node) int) []string {
 		text = e.append(text, ref, want)
 		ends = append(ends, len(text))
 	}
-	all, lines, start := string(text), make([]string, len(ends)), 0
+	all := string(text)
+	lines := make([]string, len(ends))
+	start := 0
 	for i, end := range ends {
-		lines[i], start = all[start:end], end
+		lines[i] = all[start:end]
+		start = end
 	}
 	return lines
 }
@@ -69,26 +94,29 @@ func (e *entry) append(b []byte, ref func(*Node) int, want string) []byte {
 	if n == nil {
 		return appendQuoted(b, e.text)
 	}
-	name, id := n.Name, 0
-	if n.is(nameIsEcho) || e.cells != nil {
-		name = ""
-	}
-	if ref != nil && hasRef(n) {
-		id = ref(n)
-	}
-	b = appendHead(b, n.Role, name, id)
-	if n.Interactive && n.Name == "" && e.lines == 0 && e.cells == nil {
+	b = appendHead(b, n.Role, e.name(), refOf(n, ref))
+	if (n.Interactive || n.Role == "image") && n.Name == "" && e.text == "" && e.lines == 0 && e.cells == nil {
 		b = appendHint(b, n)
 	}
 	b = appendDetails(b, n, !spellsOut(n))
 	b = appendOptions(b, n.Options(), want)
-	for i, cell := range e.cells {
-		if b = append(b, ' '); i > 0 {
+	for i, c := range e.cells {
+		b = append(b, ' ')
+		if i > 0 {
 			b = append(b, "| "...)
 		}
-		b = appendQuoted(b, cell)
+		b = appendQuoted(b, c.text)
+		b = appendRef(b, refOf(c.node, ref))
+		b = appendStates(b, c.node)
 	}
 	return b
+}
+
+func refOf(n *Node, ref func(*Node) int) int {
+	if ref == nil || !hasRef(n) {
+		return 0
+	}
+	return ref(n)
 }
 
 // Describe returns the line of a single node, with no ref if ref is 0. An
@@ -97,7 +125,8 @@ func Describe(n *Node, ref int) string {
 	if n == nil {
 		return ""
 	}
-	role, name := n.Role, squeeze(n.Name)
+	role := n.Role
+	name := squeeze(n.shownName())
 	if role == "" {
 		role = "element"
 		if n.Tag != "" && len(n.Tag) <= maxHint && strings.Trim(n.Tag, "abcdefghijklmnopqrstuvwxyz0123456789-") == "" {
@@ -119,17 +148,34 @@ func appendHead(b []byte, role, name string, ref int) []byte {
 	if name != "" {
 		b = appendQuoted(append(b, ' '), clip(name, maxShownName))
 	}
-	if ref != 0 {
-		b = append(strconv.AppendInt(append(b, " [e"...), int64(ref), 10), ']')
+	return appendRef(b, ref)
+}
+
+func appendRef(b []byte, ref int) []byte {
+	if ref == 0 {
+		return b
 	}
-	return b
+	b = append(b, " [e"...)
+	b = strconv.AppendInt(b, int64(ref), 10)
+	return append(b, ']')
+}
+
+// appendNumber adds key=value if the value is positive.
+func appendNumber(b []byte, key string, value int) []byte {
+	if value <= 0 {
+		return b
+	}
+	return fmt.Appendf(b, " %s=%d", key, value)
 }
 
 // appendHint adds something by which to know an element that has no name.
 func appendHint(b []byte, n *Node) []byte {
-	for _, attr := range []string{"href", "name", "id", "class"} {
+	for _, attr := range []string{"href", "src", "name", "id", "class"} {
 		value := n.attr(attr)
-		if attr == "href" { // Only the last part of its path: the rest may hold credentials.
+		if strings.HasPrefix(value, "data:") {
+			continue
+		}
+		if attr == "href" || attr == "src" { // Only the last part of its path: the rest may hold credentials.
 			value, _, _ = strings.Cut(value, "?")
 			value, _, _ = strings.Cut(value, "#")
 			value = strings.TrimRight(value, "/")
@@ -143,8 +189,13 @@ func appendHint(b []byte, n *Node) []byte {
 }
 
 func appendDetails(b []byte, n *Node, withValue bool) []byte {
-	if n.Level > 0 {
-		b = strconv.AppendInt(append(b, " level="...), int64(n.Level), 10)
+	b = appendNumber(b, "level", n.Level)
+	switch n.Role {
+	case "grid", "treegrid", "table":
+		b = appendNumber(b, "rows", n.number("aria-rowcount"))
+		b = appendNumber(b, "columns", n.number("aria-colcount"))
+	case "row":
+		b = appendNumber(b, "index", n.number("aria-rowindex"))
 	}
 	switch kind := n.InputType(); kind {
 	case "password", "file", "date", "datetime-local", "month", "week", "time", "color":
@@ -156,8 +207,20 @@ func appendDetails(b []byte, n *Node, withValue bool) []byte {
 	if text := placeholder(n); text != "" {
 		b = appendPair(b, "placeholder", clip(text, maxHint))
 	}
+	return appendStates(b, n)
+}
+
+// popupRoles gives what aria-haspopup says that a control opens.
+var popupRoles = map[string]string{"true": "menu", "menu": "menu", "listbox": "listbox", "tree": "tree", "grid": "grid", "dialog": "dialog"}
+
+func appendStates(b []byte, n *Node) []byte {
+	popup := popupRoles[n.keyword("aria-haspopup")]
+	if popup != "" && (n.Role != "combobox" || popup != "listbox") { // Any combobox has a listbox.
+		b = append(b, " haspopup="+popup...)
+	}
 	if n.State != 0 {
-		b = append(append(b, ' '), n.State.String()...)
+		b = append(b, ' ')
+		b = append(b, n.State.String()...)
 	}
 	return b
 }
@@ -201,18 +264,22 @@ func appendOptions(b []byte, options []Option, want string) []byte {
 	separator := " options="
 	for _, o := range listed {
 		b = appendQuoted(append(b, separator...), clip(o.Label, maxHint))
-		if separator = " | "; o.Disabled {
+		separator = " | "
+		if o.Disabled {
 			b = append(b, " disabled"...)
 		}
 	}
 	if more := len(options) - len(listed); more > 0 {
-		b = append(strconv.AppendInt(append(b, " and "...), int64(more), 10), " more"...)
+		b = fmt.Appendf(b, " and %d more", more)
 	}
 	return b
 }
 
 func appendPair(b []byte, key, value string) []byte {
-	return appendQuoted(append(append(append(b, ' '), key...), '='), value)
+	b = append(b, ' ')
+	b = append(b, key...)
+	b = append(b, '=')
+	return appendQuoted(b, value)
 }
 
 // appendQuoted writes page text as a Go string literal. It also escapes the

@@ -1,6 +1,9 @@
 package outline
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 var (
 	controlRoles = set(`button link textbox searchbox combobox listbox option checkbox radio switch slider spinbutton
@@ -15,6 +18,9 @@ var (
 	// plainRoles are valid, but tell a reader nothing that the text does not.
 	plainRoles = set(`caption code definition deletion emphasis generic insertion mark paragraph rowgroup scrollbar
 		separator strong subscript superscript term time`)
+
+	globalAttributes = strings.Fields(`aria-label aria-labelledby aria-describedby aria-description aria-details aria-controls
+		aria-current aria-flowto aria-keyshortcuts aria-live aria-owns aria-roledescription aria-atomic aria-busy aria-relevant`)
 
 	roleAliases = map[string]string{
 		"img": "image", "directory": "list", "graphics-symbol": "image",
@@ -53,10 +59,12 @@ func (n *Node) InputType() string {
 	return kind
 }
 
-// inherit takes over what an element's ancestors decide about it.
+func isNativeField(n *Node) bool { return n.Tag == "input" || n.Tag == "select" || n.Tag == "textarea" }
+
+// inherit takes over what a node's ancestors decide about it.
 func (n *Node) inherit() {
 	p := n.Parent
-	n.flags |= p.flags & (editable | preformatted | inDisabled | inAriaDisabled | inSection | inControl | inButton)
+	n.flags |= p.flags & (editable | ariaHidden | inert | inDisabled | inAriaDisabled | inSection | inControl | inButton)
 	if p.Interactive && p.Role != "listbox" {
 		n.flags |= inControl
 	}
@@ -71,8 +79,20 @@ func (n *Node) inherit() {
 			n.flags |= inDisabled
 		}
 	}
-	if n.Tag == "pre" {
-		n.flags |= preformatted
+	if n.is(topLayer) && isModal(n) {
+		n.flags &^= inert | ariaHidden
+	}
+	if n.Tag == "body" && inDesignMode(n) {
+		n.flags |= editable
+	}
+	if len(n.attrs) == 0 {
+		return
+	}
+	if n.has("inert") {
+		n.flags |= inert
+	}
+	if n.keyword("aria-hidden") == "true" && n.Tag != "html" && n.Tag != "body" {
+		n.flags |= ariaHidden | saysAriaHidden
 	}
 	if mode, ok := n.Attr("contenteditable"); ok {
 		switch strings.ToLower(mode) {
@@ -81,9 +101,6 @@ func (n *Node) inherit() {
 		case "false":
 			n.flags &^= editable
 		}
-	}
-	if n.Tag == "body" && inDesignMode(n) {
-		n.flags |= editable
 	}
 }
 
@@ -119,13 +136,19 @@ func roleOf(n *Node) string {
 		case plainRoles[role]:
 			return ""
 		case role == "none" || role == "presentation":
-			if controlRoles[native] {
-				return native // What takes the focus cannot be mere decoration.
+			if resistsPresentation(n, native) {
+				return native
 			}
 			return ""
 		}
 	}
 	return native
+}
+
+// resistsPresentation reports whether role=none is void, as it is on what takes the focus or has a global ARIA attribute.
+func resistsPresentation(n *Node, native string) bool {
+	takesFocus := (controlRoles[native] || n.has("tabindex")) && !n.has("disabled")
+	return takesFocus || slices.ContainsFunc(globalAttributes, n.has)
 }
 
 func nativeRole(n *Node) string {
@@ -156,7 +179,7 @@ func nativeRole(n *Node) string {
 func structureRole(n *Node) string {
 	switch p := n.Parent; n.Tag {
 	case "img":
-		if alt, ok := n.Attr("alt"); !ok || alt != "" || n.has("aria-label") {
+		if alt, ok := n.Attr("alt"); !ok || alt != "" || resistsPresentation(n, "image") {
 			return "image"
 		}
 	case "header":

@@ -38,7 +38,7 @@ func nested(t testing.TB, depth int, role string) []byte {
 	for i := range depth + 2 {
 		kind := map[int]int{0: 9, depth + 1: 3}[i]
 		add(nodes, map[string]any{"parentIndex": i - 1, "nodeType": max(kind, 1), "nodeName": 0, "nodeValue": 1, "backendNodeId": i, "attributes": []int{2, 3}})
-		add(layout, map[string]any{"nodeIndex": i, "text": -1, "styles": []int{}, "bounds": []int{0, 0, 9, 9}})
+		add(layout, map[string]any{"nodeIndex": i, "text": -1, "paintOrders": 0, "styles": []int{}, "bounds": []int{0, 0, 9, 9}})
 	}
 	reply, err := jsonx.Marshal(map[string]any{
 		"documents": []any{map[string]any{"nodes": nodes, "layout": layout}}, "strings": []string{"DIV", "core", "role", role},

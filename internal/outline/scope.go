@@ -1,6 +1,10 @@
 package outline
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/cdp-node/cdp-node/internal/outline/live"
+)
 
 // scope is a shadow root; nil is the document. A snapshot gives the flat tree
 // and says only whether a node is in some shadow root. Where a nested one
@@ -27,7 +31,8 @@ func (d *document) indexIDs() {
 		case p.Tag == "slot" && p.scope != nil && p.scope.host.scope != nil:
 			n.scope = p.scope.host.scope
 		case p.flags&shadow != n.flags&shadow || strings.Contains(p.Tag, "-"):
-			if n.scope = hosted[p]; n.scope == nil {
+			n.scope = hosted[p]
+			if n.scope == nil {
 				n.scope = &scope{host: p}
 				n.scope.outermost = n.scope
 				if p.scope != nil {
@@ -69,19 +74,20 @@ func labelable(n *Node) bool {
 	case "button", "select", "textarea", "meter", "output", "progress":
 		return true
 	}
-	return false
+	return len(n.attrs) > 0 && strings.Contains(n.Tag, "-") && n.has(live.Labelled)
 }
 
 // pairLabels finds the control of each label element.
 func (d *document) pairLabels() {
-	d.labels, d.controls = map[*Node][]*Node{}, map[*Node]*Node{}
+	d.labels = map[*Node][]*Node{}
+	d.controls = map[*Node]*Node{}
 	firstInside := make([]int32, len(d.nodes))
 	for i := len(d.nodes) - 1; i > 0; i-- {
 		if labelable(&d.nodes[i]) {
 			firstInside[i] = int32(i)
 		}
 		if firstInside[i] != 0 {
-			firstInside[d.raw.parent[i]] = firstInside[i]
+			firstInside[d.raw.Parent[i]] = firstInside[i]
 		}
 	}
 	for i := range d.nodes {

@@ -22,6 +22,20 @@ func (n *Node) number(attr string) int {
 	return value
 }
 
+func (d *document) readValues() {
+	var textboxes []*Node
+	for i := 1; i < len(d.nodes); i++ {
+		n := &d.nodes[i]
+		if n.Role != "" || isNativeField(n) {
+			n.readValue()
+		}
+		if n.Role == "textbox" && n.Tag != "input" && n.visible() && !n.Secret {
+			textboxes = append(textboxes, n)
+		}
+	}
+	readCodeEditors(textboxes)
+}
+
 func (n *Node) readValue() {
 	switch {
 	case n.Tag == "input":
@@ -41,12 +55,12 @@ func (n *Node) readValue() {
 		n.Value = cmp.Or(n.attr("aria-valuetext"), n.attr("aria-valuenow"), n.attr("value"))
 	case n.Role == "textbox" || n.Role == "searchbox" || n.Role == "combobox" && n.is(editable):
 		n.Secret = isSecret(n)
-		n.Value = contentText(n)
+		n.Value = editorText(n)
 	}
 	if n.Secret {
 		n.Value = mask(n.Value)
 	}
-	if n.Secret || n.Tag == "input" || n.Tag == "textarea" || n.Tag == "select" {
+	if n.Secret || isNativeField(n) {
 		n.dropContent()
 	}
 }
@@ -55,7 +69,7 @@ func (n *Node) readValue() {
 func (n *Node) dropContent() {
 	for c := n.first; c != nil; c = c.next {
 		c.dropContent()
-		c.flags |= concealed
+		c.flags &^= rendered
 		c.text = ""
 	}
 	n.first = nil
@@ -72,7 +86,10 @@ func (n *Node) readOptions() {
 				continue
 			}
 			text := squeeze(sourceText(c))
-			o := Option{c.Key, cmp.Or(squeeze(c.attr("label")), text), text, c.is(picked) && !n.Secret, disabled || c.has("disabled")}
+			o := Option{
+				Key: c.Key, Label: cmp.Or(squeeze(c.attr("label")), text), Value: text,
+				Selected: c.is(picked) && !n.Secret, Disabled: disabled || c.has("disabled"),
+			}
 			if value, ok := c.Attr("value"); ok {
 				o.Value = value
 			}
@@ -85,10 +102,8 @@ func (n *Node) readOptions() {
 		}
 	}
 	gather(n, false)
-	if n.doc.options == nil {
-		n.doc.options = map[*Node][]Option{}
-	}
-	n.doc.options[n], n.Value = options, strings.Join(chosen, ", ")
+	n.doc.options[n] = options
+	n.Value = strings.Join(chosen, ", ")
 }
 
 // ariaStates gives the state for an attribute's value.
@@ -99,6 +114,7 @@ var ariaStates = map[[2]string]State{
 	{"aria-selected", "true"}: Selected, {"aria-disabled", "true"}: Disabled,
 	{"aria-required", "true"}: Required, {"aria-readonly", "true"}: ReadOnly,
 	{"aria-invalid", "true"}: Invalid, {"aria-multiselectable", "true"}: Multiple, {"aria-modal", "true"}: Modal,
+	{"aria-sort", "ascending"}: Ascending, {"aria-sort", "descending"}: Descending,
 	{"aria-current", "true"}: Current, {"aria-current", "page"}: Current, {"aria-current", "step"}: Current,
 	{"aria-current", "date"}: Current, {"aria-current", "time"}: Current, {"aria-current", "location"}: Current,
 }
@@ -121,7 +137,7 @@ func (n *Node) readStates() {
 		n.setState(Multiple, n.has("multiple"))
 		if kind := n.InputType(); kind == "checkbox" || kind == "radio" {
 			n.State &^= Checked
-			n.setState(Checked, n.is(picked))
+			n.setState(Checked, n.is(picked) && !n.State.Has(Mixed))
 		}
 	case "summary":
 		n.setState(Expanded, n.Parent.has("open"))
@@ -136,6 +152,18 @@ func (n *Node) readStates() {
 		} else if tagRoles[n.Tag] == "heading" {
 			n.Level = int(n.Tag[1] - '0')
 		}
+	}
+}
+
+// markFocus marks where keys go: the element with the focus, and the item that it points to.
+func (d *document) markFocus() {
+	n := d.focused
+	if n == nil {
+		return
+	}
+	n.State |= Focused
+	if item := n.byID(n.attr("aria-activedescendant")); item != nil {
+		item.State |= Focused
 	}
 }
 

@@ -8,6 +8,11 @@ import (
 
 func blank(s string) bool { return strings.TrimSpace(s) == "" }
 
+// hasWord reports whether s has a letter or a digit, as an icon does not.
+func hasWord(s string) bool {
+	return strings.ContainsFunc(s, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+}
+
 // squeeze trims s and turns each run of white space into one space.
 func squeeze(s string) string {
 	s = strings.TrimSpace(s)
@@ -77,78 +82,12 @@ func sourceText(n *Node) string {
 	return string(text)
 }
 
-// textWriter lays text out in lines, much as innerText does.
-type textWriter struct {
-	text    []byte
-	pending byte // The separator owed before the next text.
-	budget  int  // Nodes left to visit.
-}
-
-func (w *textWriter) separate(with byte) {
-	if w.pending == 0 || with == '\n' || w.pending == ' ' {
-		w.pending = with
-	}
-}
-
-func (w *textWriter) write(text string, verbatim bool) {
-	if first, _ := utf8.DecodeRuneInString(text); unicode.IsSpace(first) && !verbatim {
-		w.separate(' ')
-	}
-	last, _ := utf8.DecodeLastRuneInString(text)
-	if !verbatim {
-		text = squeeze(text)
-	}
-	if text == "" {
-		return
-	}
-	if w.pending != 0 && len(w.text) > 0 {
-		w.text = append(w.text, w.pending)
-	}
-	w.text, w.pending = append(w.text, text...), 0
-	if unicode.IsSpace(last) && !verbatim {
-		w.separate(' ')
-	}
-}
-
-func (w *textWriter) walk(n *Node) {
-	for c := n.first; c != nil && w.budget != 0; c = c.next {
-		w.budget--
-		switch {
-		case !c.shown() || c.is(isPseudo):
-		case c.is(isText):
-			if c.visible() {
-				w.write(c.text, n.is(preformatted))
-			}
-		case c.Tag == "td" || c.Tag == "th":
-			w.walk(c)
-			w.separate('\t')
-		case c.is(block) || c.Tag == "br" || c.doc != n.doc:
-			w.separate('\n')
-			w.walk(c)
-			w.separate('\n')
-		case c.Tag != "select" && c.Tag != "textarea":
-			w.walk(c)
+// ink counts the characters that are not space.
+func ink(s string) (count int) {
+	for _, r := range s {
+		if !unicode.IsSpace(r) {
+			count++
 		}
 	}
-}
-
-// contentText is Text with a bound on the work, for use on many nodes.
-func contentText(n *Node) string {
-	w := textWriter{budget: maxNameNodes}
-	w.walk(n)
-	if w.budget == 0 {
-		w.write("…", true)
-	}
-	return string(w.text)
-}
-
-// Text returns the visible text under n, frames included, a block to a line.
-// The values of inputs are not part of it.
-func (n *Node) Text() string {
-	if n.Role == RoleText {
-		return squeeze(n.text)
-	}
-	w := textWriter{budget: -1}
-	w.walk(n)
-	return string(w.text)
+	return count
 }

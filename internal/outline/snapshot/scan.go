@@ -1,4 +1,4 @@
-package outline
+package snapshot
 
 import (
 	"bytes"
@@ -81,7 +81,8 @@ func (s *scanner) quoted() (raw []byte, escaped bool) {
 			escaped = true
 			i++
 		case '"':
-			raw, s.pos = s.data[s.pos-1:i+1], i+1
+			raw = s.data[s.pos-1 : i+1]
+			s.pos = i + 1
 			return raw, escaped
 		}
 	}
@@ -103,17 +104,21 @@ func (s *scanner) string() string {
 
 func (s *scanner) number() float64 {
 	negative := s.take('-')
-	data, start, whole := s.data, s.pos, 0
+	data := s.data
+	start := s.pos
+	whole := 0
 	i := start
 	for ; i < len(data) && data[i]-'0' <= 9; i++ {
 		whole = whole*10 + int(data[i]-'0')
 	}
-	value, digits := float64(whole), i-start
+	value := float64(whole)
+	digits := i - start
 	if i < len(data) && data[i] == '.' {
 		scale := 1.0
 		for i++; i < len(data) && data[i]-'0' <= 9; i++ {
 			if scale < 1e9 {
-				value, scale = value*10+float64(data[i]-'0'), scale*10
+				value = value*10 + float64(data[i]-'0')
+				scale *= 10
 			}
 		}
 		value /= scale
@@ -147,7 +152,8 @@ func (s *scanner) skip() {
 		case '[', '{':
 			depth++
 		case ']', '}':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return
 			}
 		case ',':
@@ -162,12 +168,16 @@ func (s *scanner) skip() {
 func appendNumbers[T int32 | float32](s *scanner, to []T) []T {
 	for ok := s.open('[', ']'); ok; ok = s.more(']') {
 		// Most are small whole numbers before a comma: take those in a tight loop.
-		data, value := s.data, int32(0)
+		data := s.data
+		value := int32(0)
 		for i, start := s.pos, s.pos; i < len(data) && i-start < 9; i++ {
 			if digit := data[i] - '0'; digit <= 9 {
 				value = value*10 + int32(digit)
 			} else if data[i] == ',' && i > start {
-				to, value, start, s.pos = append(to, T(value)), 0, i+1, i+1
+				to = append(to, T(value))
+				value = 0
+				start = i + 1
+				s.pos = start
 			} else {
 				break
 			}
@@ -180,22 +190,24 @@ func appendNumbers[T int32 | float32](s *scanner, to []T) []T {
 // ints reads an array of about size integers.
 func (s *scanner) ints(size int) []int32 { return appendNumbers(s, make([]int32, 0, size)) }
 
-// table is an array of arrays in two allocations.
-type table[T int32 | float32] struct {
+// Table is an array of arrays in two allocations.
+type Table[T int32 | float32] struct {
 	cells []T
 	ends  []int32
 }
 
 // read expects about rows arrays of the given width.
-func (t *table[T]) read(s *scanner, rows, width int) {
-	t.cells, t.ends = make([]T, 0, rows*width), make([]int32, 0, rows)
+func (t *Table[T]) read(s *scanner, rows, width int) {
+	t.cells = make([]T, 0, rows*width)
+	t.ends = make([]int32, 0, rows)
 	for ok := s.open('[', ']'); ok; ok = s.more(']') {
 		t.cells = appendNumbers(s, t.cells)
 		t.ends = append(t.ends, int32(len(t.cells)))
 	}
 }
 
-func (t *table[T]) row(i int) []T {
+// Row returns one of the inner arrays.
+func (t *Table[T]) Row(i int) []T {
 	if i == 0 {
 		return t.cells[:t.ends[0]]
 	}
