@@ -28,6 +28,9 @@ type document struct {
 	focused *Node
 	modal   *Node // The dialog or menu that blocks the rest.
 
+	secretFields map[int]bool // As in Capture.
+	passwords    []Key
+
 	ids         map[scopedID]*Node
 	labels      map[*Node][]*Node // By control.
 	controls    map[*Node]*Node   // By label.

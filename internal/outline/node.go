@@ -128,7 +128,7 @@ func (n *Node) Attr(name string) (string, bool) {
 		if n.doc.str(n.attrs[i]) == name {
 			value := n.doc.str(n.attrs[i+1])
 			if n.Secret && strings.Contains(name, "value") {
-				value = mask(value)
+				value = hideValue(value)
 			}
 			return value, true
 		}

@@ -29,6 +29,9 @@ type Capture struct {
 
 	// Facts holds what a snapshot lacks, by frame id. A frame may have none.
 	Facts map[string]*live.Facts
+
+	// SecretFields has the backend ids of fields that hold a secret, though nothing in the page says so.
+	SecretFields map[int]bool
 }
 
 // Page is a page with all its frames.
@@ -100,6 +103,7 @@ func load(c Capture) ([]*document, error) {
 	tags := make([]string, len(snap.Strings))
 	for i, raw := range snap.Documents {
 		docs[i] = newDocument(c.Session, raw, snap.Strings, tags)
+		docs[i].secretFields = c.SecretFields
 		docs[i].addFacts(c.Facts[docs[i].root().Key.Frame])
 	}
 	for _, d := range docs {

@@ -1,61 +1,55 @@
 package outline
 
 import (
-	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/cdp-node/cdp-node/internal/mask"
 )
 
-var (
-	secretAutocomplete = set("current-password new-password one-time-code cc-number cc-csc cc-exp cc-exp-month cc-exp-year")
+// PasswordFields lists the fields of the type password, so that a later Capture can name them once the page shows their text.
+func (p *Page) PasswordFields() []Key {
+	var keys []Key
+	for _, d := range p.docs {
+		keys = append(keys, d.passwords...)
+	}
+	return keys
+}
 
-	// Short words count only on their own: "pin" is also in "shipping".
-	secretWords = set("pwd pin cvv cvv2 cvc cvc2 csc")
-	secretParts = []string{"password", "passwd", "passphrase", "passcode", "cardnum", "ccnum", "creditcard", "securitycode"}
-)
-
-func mask(value string) string {
+func hideValue(value string) string {
 	if value == "" {
 		return ""
 	}
 	return Masked
 }
 
-// isSecret reports whether a field holds a password or card data. The type is
-// not enough: a "show password" button turns the field into plain text.
+// isSecret reports whether a field may hold a password or card data, and notes it among the password fields if it is one.
 func isSecret(n *Node) bool {
-	switch kind := n.InputType(); {
-	case kind == "password":
-		return true
-	case n.Role == "button" || kind == "checkbox" || kind == "radio" || kind == "submit" || kind == "button":
-		return false
+	field := mask.Field{
+		Type:         n.InputType(),
+		Autocomplete: n.keyword("autocomplete"),
+		Suggests:     n.Tag != "select" && n.Role == "combobox" || n.has("aria-autocomplete") && n.keyword("aria-autocomplete") != "none",
+		Concealed:    strings.Contains(n.attr("style"), "text-security"),
+		Marked:       n.doc.secretFields[n.Key.Node],
 	}
-	for token := range strings.FieldsSeq(n.keyword("autocomplete")) {
-		if secretAutocomplete[token] {
-			return true
-		}
+	if field.Type == "password" {
+		n.doc.passwords = append(n.doc.passwords, n.Key)
 	}
-	if n.Value == "" && n.first == nil {
-		return false // Nothing to hide, so not worth a guess.
+	// An empty field has nothing to hide, and is not worth the reading of its labels.
+	if n.Value != "" || n.first != nil {
+		field.Names = namesOfField(n)
 	}
-	if strings.Contains(n.attr("style"), "text-security") {
-		return true
-	}
-	hints := []string{n.attr("name"), n.attr("id"), n.attr("aria-label"), n.attr("placeholder")}
+	return field.MayBeSecret()
+}
+
+func namesOfField(n *Node) []string {
+	names := []string{n.attr("name"), n.attr("id"), n.attr("aria-label"), n.attr("placeholder")}
 	for _, label := range n.Labels() {
-		hints = append(hints, sourceText(label))
+		names = append(names, sourceText(label))
 	}
 	for id := range strings.FieldsSeq(n.attr("aria-labelledby")) {
 		if label := n.byID(id); label != nil {
-			hints = append(hints, sourceText(label))
+			names = append(names, sourceText(label))
 		}
 	}
-	return slices.ContainsFunc(hints, namesSecret)
-}
-
-func namesSecret(hint string) bool {
-	words := strings.FieldsFunc(strings.ToLower(hint), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	joined := strings.Join(words, "")
-	return slices.ContainsFunc(words, func(word string) bool { return secretWords[word] }) ||
-		slices.ContainsFunc(secretParts, func(part string) bool { return strings.Contains(joined, part) })
+	return names
 }

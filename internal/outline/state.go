@@ -58,7 +58,7 @@ func (n *Node) readValue() {
 		n.Value = editorText(n)
 	}
 	if n.Secret {
-		n.Value = mask(n.Value)
+		n.Value = hideValue(n.Value)
 	}
 	if n.Secret || isNativeField(n) {
 		n.dropContent()
