@@ -29,6 +29,7 @@ func readAll(t *testing.T, c *rig.Caller, tool string, args rig.Map, path string
 }
 
 func TestBurstsAreReadBackWholeAlsoAfterAKill(t *testing.T) {
+	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
 	p := rig.NewProgram(t, "CDP_NODE_CDP_URL="+chrome.URL)
 	site := rig.Serve(t, rig.Routes{"/": "", "/api": "ok", "/hang": rig.Hang})
@@ -56,6 +57,7 @@ func TestBurstsAreReadBackWholeAlsoAfterAKill(t *testing.T) {
 }
 
 func TestKilledNodeLeavesNoChromeAndKeepsTheLogin(t *testing.T) {
+	t.Parallel()
 	p := rig.NewProgram(t)
 	site := rig.Serve(t, rig.Routes{"/": `<script>console.log("kept")</script>`})
 	for _, end := range []func(){p.Kill, func() { p.Run("stop") }} {

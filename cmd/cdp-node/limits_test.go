@@ -19,6 +19,7 @@ import (
 
 // Each input is past a limit, most of them far, and the node's memory must not follow.
 func TestLimitsHoldUnderACapOnMemory(t *testing.T) {
+	t.Parallel()
 	const capMB, pastFileLimit = 256, 300 << 20
 	p := rig.NewProgram(t)
 	c := p.Lane("a")
@@ -81,6 +82,7 @@ func TestLimitsHoldUnderACapOnMemory(t *testing.T) {
 }
 
 func TestMainJobAsAUserWhoIsNotRoot(t *testing.T) {
+	t.Parallel()
 	const nobody = 65534
 	dir, err := os.MkdirTemp("", "cdp-user")
 	rig.Check(t, err)

@@ -23,6 +23,7 @@ func wantJSON(t *testing.T, output rig.Output, code int) rig.Reply {
 }
 
 func TestCallStartsOneNodeAndStopEndsIt(t *testing.T) {
+	t.Parallel()
 	p := rig.NewProgram(t)
 	wantJSON(t, p.Run("status", "--json"), 1).Want("nodes", []any{})
 	var racers sync.WaitGroup
@@ -57,6 +58,7 @@ func TestCallStartsOneNodeAndStopEndsIt(t *testing.T) {
 }
 
 func TestExitCodesAndArguments(t *testing.T) {
+	t.Parallel()
 	p := rig.NewProgram(t)
 	wantJSON(t, p.Run("call", "chrome_evaluate", "expression=007", "awaitPromise=false", "--lane", "买 票.1"), 0).Want("value", 7)
 	wantJSON(t, p.Run("call", "browser_lane", "action=list"), 0).Want("lanes.#.name", []string{"买 票.1"})
@@ -80,6 +82,7 @@ func TestExitCodesAndArguments(t *testing.T) {
 }
 
 func TestClientSettingsAreAppliedOrRefusedByName(t *testing.T) {
+	t.Parallel()
 	p := rig.NewProgram(t)
 	wantJSON(t, p.Run("tools", "--json", "--groups", "debug=false"), 0).Lacks(`"chrome_debug"`).Has("tools.#.name", "chrome_cdp")
 	wantJSON(t, p.Run("call", "chrome_evaluate", "expression=1", "--http", "0.0.0.0:0"), 1).Failed("invalid_argument").Has("error", "http", "loopback")
@@ -90,6 +93,7 @@ func TestClientSettingsAreAppliedOrRefusedByName(t *testing.T) {
 }
 
 func TestNodeOfAnotherVersionIsNamed(t *testing.T) {
+	t.Parallel()
 	p := rig.NewProgram(t)
 	p.Lane("a")
 	path := filepath.Join(p.Home, "node.json")

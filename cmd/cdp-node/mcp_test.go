@@ -15,6 +15,7 @@ import (
 )
 
 func TestOfficialTypeScriptClient(t *testing.T) {
+	t.Parallel()
 	p := rig.NewProgram(t)
 	c := p.Lane("observer")
 	site := rig.Serve(t, rig.Routes{"/": `<title>Hello</title><button onclick="console.error('clicked')">Go</button>`})
@@ -41,6 +42,7 @@ func TestOfficialTypeScriptClient(t *testing.T) {
 }
 
 func TestMCPServerOutlivesItsNodeAndEndsOnASignal(t *testing.T) {
+	t.Parallel()
 	p := rig.NewProgram(t)
 	cmd, changed := p.Command("mcp"), make(chan struct{}, 8)
 	client := sdk.NewClient(&sdk.Implementation{Name: "test"}, &sdk.ClientOptions{

@@ -25,6 +25,7 @@ func startReading(t *testing.T, cmd *exec.Cmd) (stdout, stderr *bufio.Scanner) {
 }
 
 func TestTail(t *testing.T) {
+	t.Parallel()
 	const hostile = "\x1b]0;title\x07\u009b2J\u202e\rline\nnext"
 	p := rig.NewProgram(t)
 	p.Lane("a\u202e").Eval(`console.error("\x1b]0;title\x07\u009b2J\u202e\rline\nnext")`)
@@ -61,6 +62,7 @@ func TestTail(t *testing.T) {
 }
 
 func TestTailColoursOnlyItsOwnWords(t *testing.T) {
+	t.Parallel()
 	line := readable(&events.Event{Kind: events.KindConsole, Lane: "\x1b[5m", Data: &events.Console{Level: "error", Text: "\x1b[2J"}}, false, true)
 	if !strings.Contains(line, "\x1b[31merror") || strings.Count(line, "\x1b") != 6 {
 		t.Errorf("%q", line)
@@ -69,6 +71,7 @@ func TestTailColoursOnlyItsOwnWords(t *testing.T) {
 
 // The outside client runs the manual's own examples.
 func TestNATSClientForNode(t *testing.T) {
+	t.Parallel()
 	const total = 50_000
 	manual, err := os.ReadFile(rig.Path("docs", "events.md"))
 	rig.Check(t, err)

@@ -68,6 +68,7 @@ for _ in range(4):
 }
 
 func TestAutopilot(t *testing.T) {
+	t.Parallel()
 	const key, textKey = "ts-0123456789", "text-model-0123456789"
 	site := rig.Serve(t, rig.Routes{"/": `<button style="position:fixed;inset:0" onclick="document.cookie = 'user=ada'; location.hash = document.cookie">Sign in</button>`})
 	n := rig.Start(t, nil)

@@ -75,6 +75,7 @@ func TestEveryFunction(t *testing.T) {
 }
 
 func TestHandOverToAPerson(t *testing.T) {
+	t.Parallel()
 	bundle := exec.CommandContext(t.Context(), rig.NPM("node_modules", ".bin", "esbuild"), "--bundle", "--minify", "--loader=jsx", "--jsx=automatic")
 	bundle.Dir, bundle.Stdin = rig.NPM(), strings.NewReader(testdata(t, "signup.jsx"))
 	react := rig.Finish(bundle)

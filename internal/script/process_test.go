@@ -46,6 +46,7 @@ func awaitGone(t *testing.T, pids string, count int) {
 }
 
 func TestFailuresShowTheScriptsOwnLines(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	for _, tt := range []struct {
 		code         string
@@ -69,6 +70,7 @@ func TestFailuresShowTheScriptsOwnLines(t *testing.T) {
 }
 
 func TestEachScriptIsAFreshAndWholePython(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	c.WorkDir = rig.Dir(t)
 	wantPrinted(c, "left = json.left = 1; os.environ['LEFT'] = '1'\ndef f(): pass\nunclosed = open('a', 'w'); unclosed.write('kept')\nprint(__name__)", "__main__")
@@ -103,6 +105,7 @@ func TestWaitEndsInTimeToBeCaught(t *testing.T) {
 }
 
 func TestCancellationEndsTheScriptAndItsCalls(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, "<title>alive</title>")
 	ctx, cancel := context.WithCancel(t.Context())
 	printed := make(chan string, 100)
@@ -118,6 +121,7 @@ func TestCancellationEndsTheScriptAndItsCalls(t *testing.T) {
 }
 
 func TestLongOutputKeepsItsHeadAndTail(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	const code = `print("first" + '长"' * 1_500_000 + "last"); raise ValueError("the cause")`
 	whole := c.Fails("exception", "browser_run", rig.Map{"code": code}).Text("stdout")
@@ -139,6 +143,7 @@ func TestLongOutputKeepsItsHeadAndTail(t *testing.T) {
 }
 
 func TestMissingPythonIsNamedAndMended(t *testing.T) {
+	t.Parallel()
 	c := rig.Start(t, rig.Map{"python": "/no/such/python", "chrome-path": "/no/such/chrome"}).Lane(t, "a")
 	c.Fails("not_found", "browser_run", rig.Map{"code": "pass"}).Has("error", "/no/such/python").Has("hint", "Python 3").Want("ok", false)
 	c.Call("browser_status", nil).Want("ok", false).Want("failedChecks.#", 2).
@@ -156,6 +161,7 @@ func TestMissingPythonIsNamedAndMended(t *testing.T) {
 }
 
 func TestRunCommand(t *testing.T) {
+	t.Parallel()
 	const key = `ts-"key"-0123456789`
 	// The home is too long for a socket, and the locale is not UTF-8.
 	p := rig.NewProgram(t, "TYPESAFE_API_KEY="+key, "DEEPSEEK_API_KEY=sk-other", "GITHUB_TOKEN=gh-other", "DB=postgres://u:db-other@127.0.0.1/x",
@@ -201,6 +207,7 @@ func TestRunCommand(t *testing.T) {
 }
 
 func TestScriptEndsWithItsReader(t *testing.T) {
+	t.Parallel()
 	p := rig.NewProgram(t)
 	cmd := p.Command("run")
 	cmd.Stdin = strings.NewReader("while True: print('x' * 1000)")
@@ -215,6 +222,7 @@ func TestScriptEndsWithItsReader(t *testing.T) {
 }
 
 func TestScriptsDieWithTheNode(t *testing.T) {
+	t.Parallel()
 	p := rig.NewProgram(t)
 	cmd := p.Command("run")
 	cmd.Stdin = strings.NewReader(family + "print(os.getppid(), end='.'); wait(100)")

@@ -25,6 +25,7 @@ func refOf(t *testing.T, c *rig.Caller, line string) string {
 }
 
 func TestClickReaches(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	for name, page := range map[string]string{
 		"below the fold":         `<div style="height:300vh"></div>` + goButton,
@@ -53,6 +54,7 @@ func TestClickReaches(t *testing.T) {
 }
 
 func TestClickWaitsForRest(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	for name, motion := range map[string]string{
 		"css":    `go.animate({translate: ["0", "400px"]}, {duration: 600, fill: "forwards"}).onfinish = () => resting = true`,
@@ -68,6 +70,7 @@ func TestClickWaitsForRest(t *testing.T) {
 }
 
 func TestClickRefuses(t *testing.T) {
+	t.Parallel()
 	for name, tt := range map[string]struct{ page, code, says string }{
 		"a banner":         {`<div style="height:150vh"></div>` + goButton + `<div id="cookies" style="position:fixed;inset:0">We use cookies</div>`, "covered", `<div#cookies> "We use cookies"`},
 		"a modal":          {goButton + `<dialog id="d">Sure?</dialog><script>d.showModal()</script>`, "covered", "dialog"},
@@ -88,6 +91,7 @@ func TestClickRefuses(t *testing.T) {
 }
 
 func TestButtonsAndCounts(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, goButton+`<script>seen = []; for (const type of ["click", "dblclick", "contextmenu"]) go.addEventListener(type, e => { seen.push(type); e.preventDefault() })</script>`)
 	c.Call("chrome_click", M{"name": "go", "count": 2})
 	c.Call("chrome_click", M{"name": "Go", "button": "right"})
@@ -95,6 +99,7 @@ func TestButtonsAndCounts(t *testing.T) {
 }
 
 func TestFrames(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	inner := func(name string) string {
 		return `<div style="height:400px"></div><button onclick="top.postMessage('` + name + ` ' + event.isTrusted, '*')">` + name + `</button>` +
@@ -124,6 +129,7 @@ func TestFrames(t *testing.T) {
 }
 
 func TestClosedShadowRoot(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<div><template shadowrootmode="closed"><button onclick="document.title = 'hit'">Inside</button><label>Code <input oninput="typed = value"></label></template></div>`)
 	c.Call("chrome_click", M{"ref": refOf(t, c, `button "Inside"`)})
 	c.Call("chrome_type", M{"name": "Code", "text": "ab"})
@@ -132,6 +138,7 @@ func TestClosedShadowRoot(t *testing.T) {
 }
 
 func TestRefsMeanOneNodeForGood(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{"/": counting + `<button id="a">A</button><button id="b">B</button>`})
 	c.Visit(site.URL)
@@ -157,6 +164,7 @@ func TestRefsMeanOneNodeForGood(t *testing.T) {
 }
 
 func TestAmbiguousNameListsCandidates(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, counting+`<button id="one">Delete</button><button id="two">Delete</button><button>Delete all</button>`)
 	refs := regexp.MustCompile(`e\d+`).FindAllString(c.Fails("ambiguous", "chrome_click", M{"name": "Delete"}).Text("error"), -1)
 	if len(refs) != 2 {
@@ -167,6 +175,7 @@ func TestAmbiguousNameListsCandidates(t *testing.T) {
 }
 
 func TestHoverScrollAndDrag(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<style>#menu a { display: none } #menu:hover a { display: block }</style><div id="menu">Menu<a href="#chosen">Item</a></div>
 		<div id="box" style="height:80px;overflow:auto"><div style="height:900px"></div></div>
 		<input id="slider" type="range" value="50" style="width:200px">
@@ -188,6 +197,7 @@ func TestHoverScrollAndDrag(t *testing.T) {
 }
 
 func TestNativeDragToAGoalFarAway(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<div id="card" draggable="true" ondragstart="event.dataTransfer.setData('text', 'card')" ondragend="seen.push('end')">Card</div><div style="height:2000px"></div>
 		<div id="bin" style="height:50px" ondragover="event.preventDefault()" ondrop="seen.push(event.dataTransfer.getData('text'))" onclick="seen.push('click')">Bin</div>`)
 	for range 8 {
@@ -199,6 +209,7 @@ func TestNativeDragToAGoalFarAway(t *testing.T) {
 }
 
 func TestDragToAGoalThatWouldLieUnderABar(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<div style="position:fixed;top:0;width:100%;height:100px;background:white">Bar</div><div style="height:900px"></div>
 		<div id="bin" style="height:50px" ondragover="event.preventDefault()" ondrop="dropped = true">Bin</div><div style="height:2000px"></div>
 		<div id="card" draggable="true" ondragstart="event.dataTransfer.setData('text', 'card')">Card</div>`)

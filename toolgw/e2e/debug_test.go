@@ -28,6 +28,7 @@ func openApp(t *testing.T) (*rig.Caller, *rig.Site) {
 }
 
 func TestBreakpointClickInspectStepResume(t *testing.T) {
+	t.Parallel()
 	c, site := openApp(t)
 	c.Call("chrome_breakpoint", M{"action": "set", "url": "app.js", "line": 3}).Want("breakpoint.bound", true).Want("breakpoint.column", 17)
 	c.Call("chrome_click", M{"selector": "#buy"}).Want("clicked", true).Want("effects.paused.url", site.URL+"/app.js").Want("effects.paused.line", 3)
@@ -50,6 +51,7 @@ func TestBreakpointClickInspectStepResume(t *testing.T) {
 }
 
 func TestSteppingOffTheEndLeavesThePageRunning(t *testing.T) {
+	t.Parallel()
 	c, _ := openApp(t)
 	c.Call("chrome_breakpoint", M{"action": "set", "url": "app.js", "line": 4})
 	c.Call("chrome_click", M{"selector": "#buy"})
@@ -58,6 +60,7 @@ func TestSteppingOffTheEndLeavesThePageRunning(t *testing.T) {
 	c.Sees("document.title", "total 125")
 }
 
+// It runs alone: Chrome may put the cross-site frames of other tests in the process that it pauses.
 func TestBreakpointTable(t *testing.T) {
 	c, site := openApp(t)
 	id := c.Call("chrome_breakpoint", M{"action": "set", "url": "app.js", "line": 2, "condition": "price > 1000"}).Text("breakpoint.breakpointId")
@@ -75,6 +78,7 @@ func TestBreakpointTable(t *testing.T) {
 }
 
 func TestBreakpointInWorker(t *testing.T) {
+	t.Parallel()
 	c, site := openApp(t)
 	c.Visit(site.URL + "/workers")
 	c.Eval("await ready")
@@ -89,6 +93,7 @@ func TestBreakpointInWorker(t *testing.T) {
 }
 
 func TestPause(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, "<p>idle")
 	c.Call("chrome_debug", M{"action": "pause"}).Want("paused", false).Has("hint", "next statement")
 	c.Call("chrome_debug", M{"action": "resume"}).Want("paused", false)
@@ -98,6 +103,7 @@ func TestPause(t *testing.T) {
 }
 
 func TestLeavingAPageThatIsPausedInALoop(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{"/": `<button onclick="spin()">Go</button><script src="/spin.js"></script>`, "/next": "next",
 		"/spin.js": "function spin() { setInterval(tick); for (let i = 0; i < 50; i++) tick() } function tick() {\n  document.title = 1\n}\nloaded = true"})
@@ -115,6 +121,7 @@ func TestLeavingAPageThatIsPausedInALoop(t *testing.T) {
 }
 
 func TestAClosedLaneLeavesNothingInATabThatStays(t *testing.T) {
+	t.Parallel()
 	c, _ := openApp(t)
 	tab := c.Call("chrome_tab", M{"action": "show"}).Text("targetId")
 	c.Call("chrome_emulate", M{"timezone": "Pacific/Kiritimati"})
@@ -128,6 +135,7 @@ func TestAClosedLaneLeavesNothingInATabThatStays(t *testing.T) {
 }
 
 func TestScreenshotOfAPageThatStoppedWhileDrawing(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<body style="background: lime">`)
 	want := c.Call("chrome_screenshot", nil)
 	c.Call("chrome_breakpoint", M{"action": "set", "url": "none.js", "line": 1})

@@ -12,6 +12,7 @@ import (
 )
 
 func TestOneClickReportsTheFailedRequestAndTheThrow(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{
 		"/": `<button id="save">Save</button><script src="/app.js"></script>`, "/first": rig.Status(200, "{}"), "/save": rig.Status(500, `{"why": "disk"}`), "/old": rig.Status(404, ""),
@@ -31,6 +32,7 @@ save.onclick = async () => {
 }
 
 func TestActionsWaitOnlyForTheirOwnWork(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{
 		"/": `<button id="quiet">Quiet</button><button onclick="fetch('/hang')">Poll</button><button onclick="setTimeout(() => { for (let i = 0; i < 9; i++) console.error(i) })">Noisy</button>
@@ -49,12 +51,10 @@ func TestActionsWaitOnlyForTheirOwnWork(t *testing.T) {
 }
 
 func TestPopupsJoinTheLaneAndAreRecordedFromTheStart(t *testing.T) {
-	for name, settings := range map[string]func(*testing.T) M{
-		"launched": func(*testing.T) M { return nil },
-		"attached": func(t *testing.T) M { return M{"cdp-url": rig.StartChrome(t, 0).URL} },
-	} {
+	t.Parallel()
+	for name, node := range map[string]func(testing.TB) *rig.Node{"launched": rig.Shared, "attached": rig.SharedAttached} {
 		t.Run(name, func(t *testing.T) {
-			c := rig.Start(t, settings(t)).Lane(t, "shop")
+			c := node(t).NewLane(t)
 			site := rig.Serve(t, rig.Routes{
 				"/":      `<a href="CROSS/popup" target="_blank">Link</a><button onclick="open('/popup', '', 'width=300')">Window</button>`,
 				"/popup": `<script>console.log("first script"); fetch("/popup?again")</script><button onclick="window.close()">Close</button>`,
@@ -62,7 +62,7 @@ func TestPopupsJoinTheLaneAndAreRecordedFromTheStart(t *testing.T) {
 			opener := c.Visit(site.URL).Text("targetId")
 			for button, url := range map[string]string{"Link": site.Cross, "Window": site.URL} {
 				popup := c.Call("chrome_click", M{"name": button}).Want("effects.newTabs.#.url", []string{url + "/popup"}).Want("targetId", opener).Text("effects.newTabs.0.targetId")
-				c.Call("chrome_list_targets", nil).Want(`targets.#(id=="`+popup+`").lane`, "shop")
+				c.Call("chrome_list_targets", nil).Want(`targets.#(id=="`+popup+`").lane`, c.Lane)
 				c.Call("chrome_wait", M{"text": "Close", "targetId": popup})
 				c.Call("chrome_network", M{"targetId": popup, "url": "again"}).Want("requests.#", 1)
 				c.Call("chrome_click", M{"name": "Close", "targetId": popup})
@@ -76,6 +76,7 @@ func TestPopupsJoinTheLaneAndAreRecordedFromTheStart(t *testing.T) {
 }
 
 func TestDownloadsAreSavedAndNeverOverwritten(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{
 		"/": `<a href="/file?1">Get</a> <a href="/file?2" target="_blank">Tab</a> <a href="data:text/plain,3" download="../report.txt">Made</a> <a href="/file?4" download>Slow</a>`,
@@ -99,6 +100,7 @@ func TestDownloadsAreSavedAndNeverOverwritten(t *testing.T) {
 }
 
 func TestWait(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	release := make(chan struct{})
 	site := rig.Serve(t, rig.Routes{
@@ -125,6 +127,7 @@ func TestWait(t *testing.T) {
 }
 
 func TestOutlinePagingFindAndDiff(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<title>Shop</title><h1>Shop</h1><ul id="list"></ul><form id="f"><input type="password" aria-label="PIN" value="hunter2hunter2"></form>
 		<script>for (let i = 0; i < 2000; i++) list.insertAdjacentHTML("beforeend", "<li>Item " + i + " <button>Buy " + i + "</button>")</script>`)
 	whole := c.Call("chrome_snapshot", M{"maxChars": 0}).Want("title", "Shop").Want("nextCursor", nil).Lacks("hunter2").Text("snapshot")
@@ -151,6 +154,7 @@ func TestOutlinePagingFindAndDiff(t *testing.T) {
 }
 
 func TestAFormThatChromeWillNotSend(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<form onsubmit="sent = true; return false"><input name="mail" type="email" required><button>Send</button></form>`)
 	c.Call("chrome_click", M{"name": "Send"}).Want("effects.invalidFields.#", 1).Has("effects.invalidFields.0", "mail: ")
 	c.Call("chrome_fill", fields(M{"name": "mail", "value": "a@b.example"}))

@@ -38,6 +38,7 @@ func emulationSite(t *testing.T) *rig.Site {
 }
 
 func TestEmulatedDevice(t *testing.T) {
+	t.Parallel()
 	site, c := emulationSite(t), rig.NewLane(t)
 	c.Visit(site.URL)
 	const screen = "[innerWidth, innerHeight, devicePixelRatio, navigator.maxTouchPoints > 0, matchMedia('(pointer: coarse)').matches, navigator.userAgent]"
@@ -68,6 +69,7 @@ func TestEmulatedDevice(t *testing.T) {
 	c.Sees(screen, plain)
 }
 
+// It runs alone: Chrome may put the cross-site frames of other tests in the process that it gives a time zone.
 func TestEmulationHoldsForTheLane(t *testing.T) {
 	site, c, other := emulationSite(t), rig.NewLane(t), rig.Shared(t).Lane(t, "unemulated")
 	c.Call("chrome_emulate", M{"width": 500, "height": 400, "timezone": "Asia/Tokyo", "locale": "de_de", "userAgent": "Probe/2", "colorScheme": "dark", "reducedMotion": true})
@@ -100,6 +102,7 @@ func TestEmulationHoldsForTheLane(t *testing.T) {
 }
 
 func TestEmulatedLocation(t *testing.T) {
+	t.Parallel()
 	for _, isolated := range []bool{false, true} {
 		site, c, other := emulationSite(t), rig.NewLane(t), rig.Shared(t).Lane(t, "elsewhere")
 		c.Call("browser_lane", M{"action": "open", "isolated": isolated})
@@ -118,6 +121,7 @@ func TestEmulatedLocation(t *testing.T) {
 }
 
 func TestEmulatedSlowness(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	c.Visit(emulationSite(t).URL)
 	c.Call("chrome_emulate", M{"offline": true})
@@ -138,6 +142,7 @@ func TestEmulatedSlowness(t *testing.T) {
 }
 
 func TestEmulationAndRulesOutlastTheConnectionAndTheNode(t *testing.T) {
+	t.Parallel()
 	site, chrome := emulationSite(t), rig.StartChrome(t, 0)
 	values := M{"cdp-url": chrome.URL, "home": rig.Dir(t), "record-inputs": true}
 	n := rig.Start(t, values)

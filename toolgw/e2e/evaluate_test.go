@@ -16,6 +16,7 @@ import (
 var itoa = strconv.Itoa
 
 func TestEvaluateValues(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<p id="p">Hi</p>`)
 	for expression, want := range map[string]any{
 		`await Promise.resolve(7)`: 7, `Promise.resolve({a: [1]})`: M{"a": []int{1}}, `let x = 1; x`: 1, `let x = 2; x`: 2,
@@ -35,6 +36,7 @@ func TestEvaluateValues(t *testing.T) {
 }
 
 func TestLargeValuesAreCutAndSaySo(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, "")
 	c.Sees(`"é".repeat(70000)`, strings.Repeat("é", 65536)+"…[truncated 4464 chars]")
 	c.Eval(`Array.from({length: 250}, (_, i) => i)`).Want("#", 201).Want("199", 199).Want("200", M{"__truncated": true, "reason": "items", "detail": "50 more omitted"})
@@ -49,12 +51,16 @@ func TestLargeValuesAreCutAndSaySo(t *testing.T) {
 }
 
 func TestLargeRequestsReachChrome(t *testing.T) {
+	t.Parallel()
 	expression := `"` + strings.Repeat("x", 3<<20) + `".length`
 	rig.Open(t, "").Sees(expression, 3<<20)
-	rig.Start(t, M{"cdp-url": rig.StartChrome(t, 0).URL}).Lane(t, "over a WebSocket").Sees(expression, 3<<20)
+	overWebSocket := rig.SharedAttached(t).NewLane(t)
+	overWebSocket.Visit("about:blank")
+	overWebSocket.Sees(expression, 3<<20)
 }
 
 func TestHistory(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{"/a": `<title>A</title><button>In A</button><script>console.log("in a")</script>`, "/b": "<title>B</title>"})
 	c.Fails("not_found", "chrome_navigate", M{"action": "back"})
@@ -76,6 +82,7 @@ func TestHistory(t *testing.T) {
 }
 
 func TestRawCommandsCannotStopTheRecording(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, "")
 	tab := c.Call("chrome_cdp", M{"method": "Runtime.evaluate", "params": M{"expression": "6 * 7"}}).Want("result.result.value", 42).Text("targetId")
 	for _, method := range []string{"Runtime.disable", "Network.disable", "Page.disable", "Log.disable", "Target.setAutoAttach", "Target.setDiscoverTargets"} {
@@ -89,6 +96,7 @@ func TestRawCommandsCannotStopTheRecording(t *testing.T) {
 }
 
 func TestBadInput(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, "<button>One</button>")
 	for _, tt := range []struct {
 		code, tool string
@@ -132,6 +140,7 @@ func TestBadInput(t *testing.T) {
 }
 
 func TestGroupSwitches(t *testing.T) {
+	t.Parallel()
 	c := rig.Start(t, M{"groups": "raw=false,debug=false"}).Lane(t, "a")
 	c.Control(toolgw.ControlCatalog, toolgw.CatalogArgs{All: true}).Lacks(`"chrome_cdp"`, `"chrome_debug"`).Has("tools.#.name", "chrome_click")
 	c.Fails("blocked", "chrome_cdp", M{"method": "Browser.getVersion"})
@@ -139,6 +148,7 @@ func TestGroupSwitches(t *testing.T) {
 }
 
 func TestDefaultToolListIsSmallAndFlat(t *testing.T) {
+	t.Parallel()
 	listed := rig.NewLane(t).Control(toolgw.ControlCatalog, nil).Lacks("$ref", "anyOf", "oneOf", "{{").Get("tools.#.{name,description,inputSchema}")
 	if t.Logf("%d tools, %d bytes", len(listed.Array()), len(listed.Raw)); len(listed.Raw) > 12_000 {
 		t.Errorf("the list is %d bytes", len(listed.Raw))
@@ -149,6 +159,7 @@ func TestDefaultToolListIsSmallAndFlat(t *testing.T) {
 }
 
 func TestNavigationGivesTheTitleAsOfTheLoad(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	var body atomic.Value
 	site := rig.Serve(t, rig.Routes{"/": func(w http.ResponseWriter, _ *http.Request) {

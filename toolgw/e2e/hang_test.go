@@ -23,6 +23,7 @@ func promptly(t *testing.T, step func()) {
 }
 
 func TestDialogFromClick(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<button id="b" onclick="answer = prompt('Name?', 'Ada'); console.error('after')">Ask</button>`)
 	promptly(t, func() {
 		c.Call("chrome_click", M{"selector": "#b"}).Want("clicked", true).Want("effects.dialog", M{"type": "prompt", "message": "Name?", "defaultPrompt": "Ada"})
@@ -51,6 +52,7 @@ func TestDialogFromClick(t *testing.T) {
 	c.Sees("answer === null", true)
 }
 
+// It runs alone: Chrome may put the cross-site frames of other tests in the process that it blocks.
 func TestDialogFromLoadTimerAndFrame(t *testing.T) {
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{"/": `<script>alert("one"); ok = confirm("two")</script><iframe src="CROSS/frame"></iframe>`, "/frame": `<button onclick="alert('framed')">In</button>`})
@@ -71,12 +73,14 @@ func TestDialogFromLoadTimerAndFrame(t *testing.T) {
 }
 
 func TestDialogInTheMiddleOfTypingIsNoSuccess(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<input id="i" oninput="if (value == 'ab') alert('stop')">`)
 	c.Fails("dialog_open", "chrome_type", M{"selector": "#i", "text": "abcdef"})
 	c.Call("chrome_dialog", M{"accept": true})
 }
 
 func TestBeforeUnload(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{"/": `<input id="i"><a href="/next">Next</a><script>onbeforeunload = e => e.preventDefault()</script>`, "/next": "<title>Next</title>"})
 	c.Visit(site.URL)
@@ -90,6 +94,7 @@ func TestBeforeUnload(t *testing.T) {
 }
 
 func TestDebuggerStatementStopsOnlyWhenDebugging(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<button id="b" onclick="debugger; n++">Go</button><script>n = 0</script>`)
 	c.Call("chrome_click", M{"selector": "#b"}).Want("effects", nil)
 	c.Call("chrome_debug", M{"action": "status"})
@@ -102,6 +107,7 @@ func TestDebuggerStatementStopsOnlyWhenDebugging(t *testing.T) {
 }
 
 func TestStopByAnotherDebugger(t *testing.T) {
+	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
 	c := rig.Start(t, M{"cdp-url": chrome.URL}).Lane(t, "a")
 	devtools := chrome.Attach(c.Visit(rig.Serve(t, rig.Routes{"/": `<button id="b" onclick="debugger; n++">Go</button><script>n = 0</script>`}).URL).Text("targetId"))
@@ -114,6 +120,7 @@ func TestStopByAnotherDebugger(t *testing.T) {
 }
 
 func TestRendererCrash(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<script>console.log("before the crash")</script><title>Alive</title>`)
 	tab := c.Call("chrome_console", nil).Text("targetId")
 	other := rig.Shared(t).Lane(t, "crasher")
@@ -139,6 +146,7 @@ func TestRendererCrash(t *testing.T) {
 }
 
 func TestRunawayScripts(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<button id="b" onclick="for (;;);">Loop</button>`)
 	for expression, message := range map[string]string{
 		"for(;;);": "was stopped", "await 0; for(;;);": "was stopped", "new Promise(() => {})": "the page is responsive",
@@ -164,6 +172,7 @@ func TestRunawayScripts(t *testing.T) {
 }
 
 func TestLoadThatNeverComes(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{
 		"/": `<title>Slow</title><img src="/hang">`, "/hang": rig.Hang, "/empty": rig.Status(204, ""), "/gone": rig.Status(404, ""), "/ok": "<title>OK</title>",
@@ -189,6 +198,7 @@ func TestLoadThatNeverComes(t *testing.T) {
 }
 
 func TestBackgroundTabKeepsWorking(t *testing.T) {
+	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
 	site := rig.Serve(t, rig.Routes{"/": `<body style="height:5000px;background:#f00"><button onclick="requestAnimationFrame(() => document.title = 'drawn')">Menu</button>`, "/front": "front"})
 	behind := chrome.OpenTab(site.URL)
@@ -206,6 +216,7 @@ func TestBackgroundTabKeepsWorking(t *testing.T) {
 }
 
 func TestSleepingTabIsNamedAndHoldsUpNothing(t *testing.T) {
+	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
 	site := rig.Serve(t, rig.Routes{"/": "<title>Asleep</title>", "/awake": "<title>Awake</title>"})
 	sleeper := chrome.OpenTab(site.Cross)
@@ -220,6 +231,7 @@ func TestSleepingTabIsNamedAndHoldsUpNothing(t *testing.T) {
 	c.Call("chrome_tab", M{"action": "close", "targetId": sleeper}).Want("closed", true)
 }
 
+// It runs alone: Chrome may put the cross-site frames of other tests in the process that it blocks.
 func TestTextInABusyFrameIsNotGone(t *testing.T) {
 	c := rig.NewLane(t)
 	began, release := make(chan struct{}), make(chan struct{})
@@ -232,6 +244,7 @@ func TestTextInABusyFrameIsNotGone(t *testing.T) {
 }
 
 func TestCancellingAWaitLeavesThePagesScriptAlone(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, "")
 	c.Eval(`void setTimeout(() => { console.log("began"); for (const end = Date.now() + 2500; Date.now() < end; ); saved = true }, 300)`)
 	ctx, cancel := context.WithCancel(t.Context())

@@ -15,6 +15,7 @@ import (
 )
 
 func TestConsoleEntries(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{"/": `<script src="/a.js"></script>`, "/a.js": `console.log("n=%d %cstyled", 4, "color:red", {a: 1, s: "x"}, [1, null], new Map([[1, 2]]), undefined, null);
 console.warn("careful"); console.debug("fine"); console.assert(false, "sure"); console.log("x".repeat(20000));
@@ -43,6 +44,7 @@ null.boom;`, "/next": `<script>console.info("next\n99 error forged")</script>`})
 }
 
 func TestCursors(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<script>for (let i = 0; i < 120; i++) console.log(i)</script>`)
 	newest := c.Call("chrome_console", nil).Want("entries.#", 50).Want("entries.0.text", "70").Want("more", false).Want("earlier", true)
 	first := c.Call("chrome_console", M{"cursor": 0, "limit": 100}).Want("entries.0.text", "0").Want("more", true)
@@ -54,6 +56,7 @@ func TestCursors(t *testing.T) {
 }
 
 func TestLaggingCursorIsToldWhatItMissed(t *testing.T) {
+	t.Parallel()
 	c := rig.Start(t, M{"retain-per-subject": 100}).Lane(t, "a")
 	c.Eval("for (let i = 0; i < 10; i++) console.log(i)")
 	cursor := c.Call("chrome_console", nil).Get("nextCursor").Int()
@@ -63,6 +66,7 @@ func TestLaggingCursorIsToldWhatItMissed(t *testing.T) {
 }
 
 func TestEarlierMessagesOfAnAttachedTabAreKeptOnce(t *testing.T) {
+	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
 	chrome.OpenTab(rig.Serve(t, rig.Routes{"/": `<script>console.log("early"); throw new Error("while loading")</script>`}).URL)
 	want := []string{"early", "Uncaught Error: while loading"}
@@ -76,6 +80,7 @@ func TestEarlierMessagesOfAnAttachedTabAreKeptOnce(t *testing.T) {
 }
 
 func TestFramesAndWorkersAreRecorded(t *testing.T) {
+	t.Parallel()
 	for name, settings := range map[string]func(*testing.T) M{
 		"launched": func(*testing.T) M { return nil },
 		"attached": func(t *testing.T) M { return M{"cdp-url": rig.StartChrome(t, 0).URL} },
@@ -111,6 +116,7 @@ func TestFramesAndWorkersAreRecorded(t *testing.T) {
 }
 
 func TestRequests(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	release := make(chan struct{})
 	site := rig.Serve(t, rig.Routes{
@@ -151,6 +157,7 @@ func TestRequests(t *testing.T) {
 }
 
 func TestBinaryPostDataAndAnswersThatCORSHides(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{"/": `<button onclick="fetch('CROSS/broken').catch(() => {})">Go</button>`, "/take": "taken", "/broken": func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Set-Cookie", "sid=c00kie")
@@ -187,6 +194,7 @@ const talk = `talk = (host, ...messages) => new Promise(done => { const ws = new
 	ws.onerror = () => done("error"); ws.onopen = ws.onmessage = () => messages.length ? ws.send(messages.shift()) : done("talked") }).catch(() => "error")`
 
 func TestWebSocketFrames(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	c.Visit(rig.Serve(t, rig.Routes{"/": "<script>" + talk + "</script>", "/ws": echoSocket(new(atomic.Int32))}).URL)
 	c.Sees(`talk(location.host, "private-hello", new Uint8Array(5))`, "talked")
@@ -197,6 +205,7 @@ func TestWebSocketFrames(t *testing.T) {
 }
 
 func TestSecretsAreMaskedBeforeTheyAreStored(t *testing.T) {
+	t.Parallel()
 	n := rig.Start(t, nil)
 	c := n.Lane(t, "a")
 	site := rig.Serve(t, rig.Routes{
@@ -232,6 +241,7 @@ func TestSecretsAreMaskedBeforeTheyAreStored(t *testing.T) {
 }
 
 func TestAllowHost(t *testing.T) {
+	t.Parallel()
 	var reached atomic.Int32
 	foreign := func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.Host, "localhost") {

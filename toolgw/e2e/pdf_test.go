@@ -35,6 +35,7 @@ func readPDF(t *testing.T, path string) (width, height float64, red bool) {
 }
 
 func TestPDF(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<body style="margin:0"><div style="height:20in;background:red">Invoice</div>`)
 	c.WorkDir = rig.Dir(t)
 	check := func(args M, width, height float64, pages int, red bool) {

@@ -16,6 +16,7 @@ func dataURL(html string) string { return "data:text/html," + url.PathEscape(htm
 
 // TestOriginalProbe is the 25 cases that the original plugin was checked with, comparing values.
 func TestOriginalProbe(t *testing.T) {
+	t.Parallel()
 	c := rig.Start(t, nil).Lane(t, "default")
 
 	c.Call("chrome_list_targets", nil).Want(`targets.#(type=="page")#`, []any{})

@@ -50,6 +50,7 @@ func addRule(c *rig.Caller, rule M) string {
 }
 
 func TestRulesBlockDelayAndAnswer(t *testing.T) {
+	t.Parallel()
 	site, served := routedSite(t)
 	c := rig.NewLane(t)
 	c.Visit(site.URL)
@@ -87,6 +88,7 @@ func TestRulesBlockDelayAndAnswer(t *testing.T) {
 }
 
 func TestRulesAddHeadersAndSignIn(t *testing.T) {
+	t.Parallel()
 	site, _ := routedSite(t)
 	c, other := rig.NewLane(t), rig.Shared(t).Lane(t, "signed out")
 	defer other.Call("browser_lane", M{"action": "close"})
@@ -104,6 +106,7 @@ func TestRulesAddHeadersAndSignIn(t *testing.T) {
 	c.Sees(`get("/header?Authorization")`, "")
 }
 
+// It runs alone: Chrome may put its workers in a process that another test pauses or crashes.
 func TestRulesReachFramesAndWorkers(t *testing.T) {
 	site, _ := routedSite(t)
 	c := rig.NewLane(t)
@@ -138,6 +141,7 @@ func TestRulesReachFramesAndWorkers(t *testing.T) {
 }
 
 func TestNoRuleHoldsNoRequest(t *testing.T) {
+	t.Parallel()
 	site, served := routedSite(t)
 	c := rig.NewLane(t)
 	tab := c.Visit(site.URL).Text("targetId")
@@ -169,6 +173,7 @@ func TestNoRuleHoldsNoRequest(t *testing.T) {
 }
 
 func TestAllowHostWinsOverRules(t *testing.T) {
+	t.Parallel()
 	site, served := routedSite(t)
 	c := rig.Start(t, M{"allow-host": []string{"127.0.0.1"}}).Lane(t, "a")
 	addRule(c, M{"url": "/api", "body": "mock"})

@@ -41,6 +41,7 @@ const spotPage = `<body style="margin:0;height:3000px"><script>hits = []</script
 <div id="far" onclick="hits.push(id)" style="position:absolute;left:100px;top:2500px;width:60px;height:30px;background:#00f"></div>`
 
 func TestImagePixelsAreClickPixels(t *testing.T) {
+	t.Parallel()
 	for name, setUp := range map[string]func(*testing.T) *rig.Caller{
 		"ratio 1": func(t *testing.T) *rig.Caller { return rig.NewLane(t) },
 		"emulated ratio 2": func(t *testing.T) *rig.Caller {
@@ -83,6 +84,7 @@ func TestImagePixelsAreClickPixels(t *testing.T) {
 }
 
 func TestVeryTallPage(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<body style="margin:0"><div style="height:10000px;background:#f00"></div><div style="height:9900px;background:#0f0"></div><div style="height:100px;background:#00f"></div>`)
 	reply := c.Call("chrome_screenshot", M{"fullPage": true}).Want("height", 2000).Want("scale", 0.1).Want("area.height", 20000).Has("hint", "shrunk")
 	small := decodeImage(t, reply)
@@ -101,6 +103,7 @@ func TestVeryTallPage(t *testing.T) {
 }
 
 func TestLargeImageArrivesWhole(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<body style="margin:0"><canvas id="c" width="1200" height="700"></canvas><script>
 		const g = c.getContext("2d"), noise = g.createImageData(1200, 700);
 		noise.data.forEach((_, i) => noise.data[i] = i % 4 == 3 ? 255 : Math.random() * 256); g.putImageData(noise, 0, 0)</script>`)
@@ -112,6 +115,7 @@ func TestLargeImageArrivesWhole(t *testing.T) {
 }
 
 func TestParallelLanesCaptureTheirOwnTabs(t *testing.T) {
+	t.Parallel()
 	var lanes sync.WaitGroup
 	for name, want := range map[string]color.RGBA{"#f00": red, "#0f0": green, "#00f": blue} {
 		lanes.Go(func() {

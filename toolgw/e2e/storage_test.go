@@ -50,6 +50,7 @@ func readJSON(t *testing.T, path string) rig.Reply {
 }
 
 func TestStateMovesToAndFromPlaywright(t *testing.T) {
+	t.Parallel()
 	site, served := loginSite(t)
 	chrome, dir := rig.StartChrome(t, 0), rig.Dir(t)
 	n := rig.Start(t, M{"cdp-url": chrome.URL, "record-inputs": true})
@@ -90,6 +91,7 @@ func TestStateMovesToAndFromPlaywright(t *testing.T) {
 }
 
 func TestListSetAndClearStorage(t *testing.T) {
+	t.Parallel()
 	site, _ := loginSite(t)
 	c := isolatedLane(t, rig.Shared(t), "", rig.Dir(t))
 	c.Fails("invalid_argument", "chrome_storage", M{"action": "clear"}).Has("hint", "url")
@@ -118,6 +120,7 @@ func TestListSetAndClearStorage(t *testing.T) {
 }
 
 func TestBadStateChangesNothing(t *testing.T) {
+	t.Parallel()
 	site, _ := loginSite(t)
 	c := isolatedLane(t, rig.Shared(t), "", rig.Dir(t))
 	c.Visit(site.URL + "/login?ada")

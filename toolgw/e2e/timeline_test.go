@@ -12,6 +12,7 @@ import (
 )
 
 func TestTimelineExplainsALane(t *testing.T) {
+	t.Parallel()
 	site := testrig.Serve(t, testrig.Routes{
 		"/":     `<script src="/a.js"></script><button onclick="fetch('/save', {method: 'POST'}).then(() => { throw new Error('not\nsaved') })">Save</button><a href="/next">On</a>`,
 		"/a.js": "", "/save": testrig.Status(500, "no"), "/next": "next",
@@ -58,6 +59,7 @@ func TestTimelineExplainsALane(t *testing.T) {
 }
 
 func TestTimelineShowsWhatCameLate(t *testing.T) {
+	t.Parallel()
 	arrive := make(chan struct{})
 	site := testrig.Serve(t, testrig.Routes{"/": "", "/late.png": func(_ http.ResponseWriter, r *http.Request) {
 		select {

@@ -66,6 +66,7 @@ func inDevTools(c *rig.Caller, path, code string) rig.Reply {
 	return c.Eval(code)
 }
 
+// It runs alone: a browser has one trace at a time.
 func TestTraceAgreesWithThePage(t *testing.T) {
 	c := rig.NewLane(t)
 	c.WorkDir = rig.Dir(t)
@@ -107,6 +108,7 @@ func TestTraceAgreesWithThePage(t *testing.T) {
 }
 
 func TestProfileAndHeapSnapshot(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	c.Visit(slowSite(t, "").URL + "/plain")
 	c.Call("chrome_trace", M{"action": "start", "kind": "cpu"})
@@ -137,6 +139,7 @@ const colours = `const video = document.createElement("video"), canvas = new Off
 	({first: await colourAfter(() => video.src = file), last: await colourAfter(() => video.currentTime = video.duration), ms: video.duration * 1000})`
 
 func TestVideoPlays(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	c.WorkDir = rig.Dir(t)
 	site := slowSite(t, c.WorkDir)

@@ -16,6 +16,7 @@ import (
 func fields(list ...M) M { return M{"fields": list} }
 
 func TestEveryCharacterArrivesOnce(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<textarea id="area">kept
 text </textarea>`)
 	text := "ąč 你好 🙂 abc Enter\n"
@@ -27,6 +28,7 @@ text </textarea>`)
 }
 
 func TestKeysAreThoseOfARealKeyboard(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<input id="i"><input id="next"><script>downs = []; inputs = 0
 		onkeydown = e => downs.push([e.key, e.code, e.keyCode, e.shiftKey, e.ctrlKey].join()); i.oninput = () => inputs++</script>`)
 	c.Call("chrome_type", M{"selector": "#i", "text": "aA1/"}).Want("value", "aA1/")
@@ -44,6 +46,7 @@ func TestKeysAreThoseOfARealKeyboard(t *testing.T) {
 }
 
 func TestTypingChecksThatThePageTookIt(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<button>Go</button><input id="ro" readonly><input id="short" maxlength="3"><input id="deaf" onkeydown="return false">
 		<input id="phone" oninput="value = value.replace(/^(\d{3})(\d)/, '$1-$2')"><input id="pw" type="password">`)
 	c.Fails("not_editable", "chrome_type", M{"text": "nowhere"}).Has("error", "focused element")
@@ -67,6 +70,7 @@ const formPage = `<form id="f"><label>Name <input name="name" value="old"></labe
 <script>inputs = new Set(); oninput = e => inputs.add(e.target.name || e.target.id); state = () => new URLSearchParams(new FormData(f)).toString()</script>`
 
 func TestFillEveryKindOfControl(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, formPage)
 	c.Call("chrome_fill", fields(
 		M{"name": "Name", "value": "Ada 你好"}, M{"name": "gone", "value": ""}, M{"name": "Bio", "value": "one\ntwo"}, M{"name": "Plan", "value": "Team"},
@@ -79,6 +83,7 @@ func TestFillEveryKindOfControl(t *testing.T) {
 }
 
 func TestFillRefusesAndChangesNothing(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, formPage)
 	before := c.Eval("state()").String()
 	c.Fails("invalid_argument", "chrome_fill", fields(
@@ -104,6 +109,7 @@ func bundle(t *testing.T, source string) string {
 }
 
 func TestFillReactAndRichTextEditor(t *testing.T) {
+	t.Parallel()
 	c := rig.NewLane(t)
 	c.Visit(rig.Serve(t, rig.Routes{"/": `<div id="root"></div><div id="rich"><p>Old</p><p>draft</p></div><script src="/app.js"></script>`, "/app.js": bundle(t, `
 		import {useState} from "react"; import {createRoot} from "react-dom/client"; import {flushSync} from "react-dom"; import Quill from "quill";
@@ -125,6 +131,7 @@ func TestFillReactAndRichTextEditor(t *testing.T) {
 }
 
 func TestFillReadsAnEditorsLinesBack(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<div id="plain" contenteditable></div><div id="text" contenteditable="plaintext-only"></div>
 		<div id="paragraphs" contenteditable>
 			<p>Old</p>
@@ -137,6 +144,7 @@ func TestFillReadsAnEditorsLinesBack(t *testing.T) {
 }
 
 func TestSecretIsTypedOnlyOnItsHostsAndNeverShown(t *testing.T) {
+	t.Parallel()
 	const secret = "c0rrect h&rse/é"
 	n := rig.Start(t, M{"record-inputs": true, "secrets": M{"bank": M{"value": secret, "hosts": []string{"127.0.0.1"}}}})
 	c := n.Lane(t, "a")
@@ -157,6 +165,7 @@ func TestSecretIsTypedOnlyOnItsHostsAndNeverShown(t *testing.T) {
 }
 
 func TestUploadsAndFileURLsStayInTheirRoots(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<label>Photo <input id="up" type="file" hidden onchange="changes++"></label><script>changes = 0</script>`)
 	outside := rig.Dir(t)
 	c.WorkDir = rig.Dir(t)
@@ -196,6 +205,7 @@ func TestUploadsAndFileURLsStayInTheirRoots(t *testing.T) {
 }
 
 func TestFillCommitsATextField(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<input id="q" onchange="seen.push('change ' + (value = Math.min(value, 5)))" onblur="seen.push('blur')" onfocus="seen.push('focus')"><button>Go</button><script>seen = []</script>`)
 	c.Call("chrome_fill", fields(M{"selector": "#q", "value": "4"}))
 	c.Fails("rejected", "chrome_fill", fields(M{"selector": "#q", "value": "99"})).Want("fields.0.value", "5")
@@ -206,6 +216,7 @@ func TestFillCommitsATextField(t *testing.T) {
 }
 
 func TestDocumentsThatMayRunNoScripts(t *testing.T) {
+	t.Parallel()
 	const form = `<input aria-label=A><input type=checkbox aria-label=B><select aria-label=C><option>x<option>y</select><details><summary>S</summary>inside</details><div style='height:3000px'></div>`
 	site := rig.Serve(t, rig.Routes{"/frame": `<iframe sandbox srcdoc="` + form + `"></iframe>`, "/page": func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Security-Policy", "sandbox")
@@ -224,6 +235,7 @@ func TestDocumentsThatMayRunNoScripts(t *testing.T) {
 }
 
 func TestTypedPasswordStaysOutOfTitlesAndDialogs(t *testing.T) {
+	t.Parallel()
 	const password = "Tr0ub4dor"
 	c := rig.Open(t, `<input type="password" id="p"><button onclick="document.title = p.value; alert(p.value)">Go</button>`)
 	c.Call("chrome_fill", fields(M{"selector": "#p", "value": password}))
@@ -235,6 +247,7 @@ func TestTypedPasswordStaysOutOfTitlesAndDialogs(t *testing.T) {
 }
 
 func TestANumberThatLosesItsPointIsRejected(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<input id="sum" oninput="value = value.replace(/\D/g, '')"><input id="pin" maxlength="4" value="1234">`)
 	c.Fails("rejected", "chrome_type", M{"selector": "#sum", "text": "-5"}).Has("error", `holds "5"`)
 	c.Fails("rejected", "chrome_fill", fields(M{"selector": "#sum", "value": "12.50"})).Want("fields.0.value", "1250")

@@ -8,6 +8,7 @@ import (
 )
 
 func TestWebMCP(t *testing.T) {
+	t.Parallel()
 	site := rig.Serve(t, rig.Routes{
 		"/": `<form toolname="search" tooldescription="Search" toolautosubmit action="/found"><input name="q"></form>
 			<form toolname="order" tooldescription="Order" action="/found"><input name="item" id="item"><button>Buy</button></form>
@@ -56,6 +57,7 @@ func TestWebMCP(t *testing.T) {
 }
 
 func TestPowerToolsAreOptIn(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, "")
 	c.Fails("unsupported", "chrome_webmcp", M{"action": "list"}).Has("hint", "--enable-features=WebMCP")
 	names := []string{"chrome_emulate", "chrome_route", "chrome_storage", "chrome_trace", "chrome_pdf", "chrome_webmcp"}

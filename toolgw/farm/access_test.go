@@ -14,6 +14,7 @@ import (
 )
 
 func TestBadJoinsAreNamed(t *testing.T) {
+	t.Parallel()
 	hub := serve(t, nil, "--hub", listenAddress(t))
 	text := hub.invite("w")
 	worker := serve(t, nil, "--join", text)
@@ -62,6 +63,7 @@ func TestBadJoinsAreNamed(t *testing.T) {
 
 // TestMembersReachOnlyWhatIsTheirs sends from a member's own NATS server, as anyone with its credentials could.
 func TestMembersReachOnlyWhatIsTheirs(t *testing.T) {
+	t.Parallel()
 	hub := serve(t, nil, "--hub", listenAddress(t), "--no-browser")
 	victim := serve(t, nil, "--join", hub.invite("victim"), "--label", "victim")
 	other := serve(t, nil, "--join", hub.invite("other"))

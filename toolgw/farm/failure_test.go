@@ -41,6 +41,7 @@ func lostInTime(t *testing.T, since time.Time, reply rig.Reply) {
 }
 
 func TestKillPartitionAndHubRestart(t *testing.T) {
+	t.Parallel()
 	if !rig.InNamespace(t, "--net") {
 		return
 	}
@@ -118,6 +119,7 @@ func TestKillPartitionAndHubRestart(t *testing.T) {
 }
 
 func TestMirrorFollowsAWorkerThatLostItsLastEvents(t *testing.T) {
+	t.Parallel()
 	hub := serve(t, nil, "--hub", listenAddress(t), "--no-browser")
 	worker := serve(t, nil, "--join", hub.invite("w"))
 	c := hub.lane("a")

@@ -24,9 +24,13 @@ import (
 	"github.com/cdp-node/cdp-node/toolgw"
 )
 
-func TestFarm(t *testing.T) { useFarm(t, listenAddress(t), func() {}) }
+func TestFarm(t *testing.T) {
+	t.Parallel()
+	useFarm(t, listenAddress(t), func() {})
+}
 
 func TestFarmOnAClusterThatLosesAServer(t *testing.T) {
+	t.Parallel()
 	var routes []*url.URL
 	var leaves []string
 	var servers []*server.Server
@@ -179,6 +183,7 @@ func useFarm(t *testing.T, address string, trouble func()) {
 }
 
 func TestClientsKeepApartAndAFullFarmSaysBusy(t *testing.T) {
+	t.Parallel()
 	hub := serve(t, nil, "--hub", listenAddress(t), "--no-browser")
 	serve(t, nil, "--join", hub.invite("w"), "--max-lanes", "3")
 	operator := hub.lane("shop")

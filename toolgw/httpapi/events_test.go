@@ -27,6 +27,7 @@ func refused(t *testing.T, address node.Address, path string, status int, code s
 }
 
 func TestEventsAreLiveAndFiltered(t *testing.T) {
+	t.Parallel()
 	address := testrig.Shared(t).Address
 	c, other := testrig.Open(t, ""), testrig.Shared(t).Lane(t, "other")
 	c.Eval(`console.log("before")`)
@@ -52,6 +53,7 @@ func TestEventsAreLiveAndFiltered(t *testing.T) {
 }
 
 func TestBadFiltersAreNamed(t *testing.T) {
+	t.Parallel()
 	address := testrig.Shared(t).Address
 	for query, part := range map[string]string{
 		"kind=consol": "consol", "target=*": "target", "node=nobody": "nobody", "cursor=-1": "cursor", "cursor=1,2": "cursor",
@@ -65,6 +67,7 @@ func TestBadFiltersAreNamed(t *testing.T) {
 }
 
 func TestResumeAcrossARestart(t *testing.T) {
+	t.Parallel()
 	const total = 50_000
 	p := testrig.NewProgram(t)
 	c := p.Lane("burst")
@@ -92,6 +95,7 @@ func TestResumeAcrossARestart(t *testing.T) {
 }
 
 func TestCursorOfADeletedStore(t *testing.T) {
+	t.Parallel()
 	home := testrig.Dir(t)
 	n := testrig.Start(t, testrig.Map{"home": home})
 	old := testrig.Subscribe(t, n.Address, "", "")

@@ -9,6 +9,7 @@ import (
 )
 
 func TestMetrics(t *testing.T) {
+	t.Parallel()
 	n := testrig.Start(t, nil)
 	c := n.Lane(t, "a")
 	c.Eval(burst(0, 7))

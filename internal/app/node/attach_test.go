@@ -28,6 +28,7 @@ func phase(c *rig.Caller) string {
 }
 
 func TestSomeoneElsesChromeIsLeftAsItWas(t *testing.T) {
+	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
 	site := rig.Serve(t, rig.Routes{"/bank": `<title>Bank</title><script>console.log("private-balance")</script>`, "/front": "<title>Front</title>", "/own": "<title>Own</title>"})
 	bank, front := chrome.OpenTab(site.URL+"/bank"), chrome.OpenTab(site.URL+"/front")
@@ -102,6 +103,7 @@ func TestSystemModeWaitsForOneConsent(t *testing.T) {
 }
 
 func TestTabsOfALaneThatClosedOutOfReachCloseLater(t *testing.T) {
+	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
 	settings := M{"cdp-url": chrome.URL, "home": rig.Dir(t)}
 	n := rig.Start(t, settings)
@@ -116,6 +118,7 @@ func TestTabsOfALaneThatClosedOutOfReachCloseLater(t *testing.T) {
 }
 
 func TestSilentLinkIsNoticedAndMended(t *testing.T) {
+	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
 	link := rig.StartRelay(t, "127.0.0.1:0", chrome.Port)
 	c := rig.StartWith(t, M{"cdp-url": "http://" + link.Address}, node.Options{Heartbeat: 700 * time.Millisecond}).Lane(t, "a")
@@ -131,6 +134,7 @@ func TestSilentLinkIsNoticedAndMended(t *testing.T) {
 }
 
 func TestChromeRestartsOnTheSameAddress(t *testing.T) {
+	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
 	c := rig.Start(t, M{"cdp-url": chrome.URL}).Lane(t, "a")
 	c.Visit("data:text/html,first")
@@ -143,6 +147,7 @@ func TestChromeRestartsOnTheSameAddress(t *testing.T) {
 }
 
 func TestWaysToReachChrome(t *testing.T) {
+	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
 	p := func(url string, env ...string) rig.Output {
 		return rig.NewProgram(t, append(env, "CDP_NODE_CDP_URL="+url)...).Run("call", "chrome_cdp", "method=Browser.getVersion")
@@ -205,6 +210,7 @@ func TestLaunchFailuresAreNamed(t *testing.T) {
 }
 
 func TestOwnChromeIsStartedAgainWhenNeeded(t *testing.T) {
+	t.Parallel()
 	c := rig.Start(t, nil).Lane(t, "a")
 	c.Visit("data:text/html,first")
 	process, err := os.FindProcess(int(c.Control(toolgw.ControlStatus, nil).Get("nodes.0.browser.pid").Int()))

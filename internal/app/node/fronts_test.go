@@ -48,6 +48,7 @@ func post(t *testing.T, n *rig.Node, tool, body string, headers ...string) rig.R
 }
 
 func TestHTTP(t *testing.T) {
+	t.Parallel()
 	n := rig.Shared(t)
 	post(t, n, "chrome_evaluate", `{"expression": "6 * 7"}`, "Cdp-Lane", "%E4%B9%B0").Want("value", 42)
 	post(t, n, "browser_lane", `{"action": "list"}`).Has("lanes.#.name", "买")
@@ -62,6 +63,7 @@ func TestHTTP(t *testing.T) {
 }
 
 func TestEveryRouteIsGuarded(t *testing.T) {
+	t.Parallel()
 	n := rig.Shared(t)
 	for _, route := range []string{
 		"POST /v1/tools/chrome_list_targets", "GET /v1/tools", "GET /v1/catalog", "GET /v1/status", "GET /v1/events", "GET /v1/export/jsonl", "GET /v1/lanes/a/cdp?token=",
@@ -89,6 +91,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 }
 
 func TestPlainNATSClient(t *testing.T) {
+	t.Parallel()
 	n := rig.Shared(t)
 	conn, err := nats.Connect(n.Address.NATS, nats.Token(n.Address.Token))
 	rig.Check(t, err)
@@ -113,6 +116,7 @@ func TestPlainNATSClient(t *testing.T) {
 }
 
 func TestIdempotencyKeyActsOnce(t *testing.T) {
+	t.Parallel()
 	settings := M{"cdp-url": rig.StartChrome(t, 0).URL, "home": rig.Dir(t)}
 	n := rig.Start(t, settings)
 	const count = `{"expression": "await new Promise(r => setTimeout(r, 100)); window.n = (window.n ?? 0) + 1"}`
@@ -129,6 +133,7 @@ func TestIdempotencyKeyActsOnce(t *testing.T) {
 }
 
 func TestIdleNodeStopsOnlyWhenNobodyNeedsIt(t *testing.T) {
+	t.Parallel()
 	n := rig.StartWith(t, nil, node.Options{IdleExit: 1500 * time.Millisecond})
 	c := n.Lane(t, "a")
 	tab := c.Call("chrome_tab", M{"action": "show"}).Text("targetId")

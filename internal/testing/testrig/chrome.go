@@ -2,7 +2,9 @@ package testrig
 
 import (
 	"context"
+	"math/rand/v2"
 	"net"
+	"path/filepath"
 	"strconv"
 	"sync"
 	"testing"
@@ -22,36 +24,83 @@ type Chrome struct {
 	conn    *cdpconn.Conn
 }
 
-// FreePort finds a loopback port that was free a moment ago.
+// lastPort starts anywhere, so that packages that run together seldom try the same ports.
+var lastPort = struct {
+	sync.Mutex
+	offset int
+}{offset: rand.IntN(portCount)}
+
+// The ports of FreePort lie below those that the system hands out, to listeners and to connections alike.
+const firstPort, portCount = 12_000, 20_000
+
+// FreePort finds a loopback port that is free, and that no other test of the package is given.
 func FreePort(t testing.TB) int {
 	t.Helper()
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	Check(t, err)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
+	lastPort.Lock()
+	defer lastPort.Unlock()
+	for range portCount {
+		lastPort.offset++
+		port := firstPort + lastPort.offset%portCount
+		if listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port}); err == nil {
+			Check(t, listener.Close())
+			return port
+		}
+	}
+	t.Fatal("no port is free")
+	return 0
 }
 
 // StartChrome starts a headless browser with no tabs. It listens on port, or on a free one if that is 0.
 func StartChrome(t testing.TB, port int, args ...string) *Chrome {
 	t.Helper()
+	c := launchChrome(t, Dir(t), port, args)
+	t.Cleanup(c.Close)
+	c.awaitReady()
+	return c
+}
+
+func launchChrome(t testing.TB, profile string, port int, args []string) *Chrome {
+	t.Helper()
 	if port == 0 {
 		port = FreePort(t)
 	}
-	c := &Chrome{URL: "http://127.0.0.1:" + strconv.Itoa(port), Port: port, Profile: Dir(t), t: t}
-	process, err := chrome.Launch(t.Context(), chrome.LaunchOptions{Profile: c.Profile, Headless: true, Port: port, Args: args})
+	c := &Chrome{URL: "http://127.0.0.1:" + strconv.Itoa(port), Port: port, Profile: profile, t: t}
+	process, err := chrome.Launch(context.Background(), chrome.LaunchOptions{Profile: profile, Headless: true, Port: port, Args: args})
 	Check(t, err)
 	c.conn = cdpconn.New(process.Transport, func(cdpconn.Event) {})
 	c.Close = sync.OnceFunc(func() {
 		process.Stop(0)
 		c.conn.Close()
 	})
-	t.Cleanup(c.Close)
+	return c
+}
+
+func (c *Chrome) awaitReady() {
+	c.t.Helper()
 	c.Call("", "Browser.getVersion", nil)
-	Eventually(t, "Chrome listens", func() bool {
-		conn, err := net.DialTCP("tcp", nil, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
+	Eventually(c.t, "Chrome listens", func() bool {
+		conn, err := net.DialTCP("tcp", nil, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: c.Port})
 		return err == nil && conn.Close() == nil
 	})
-	return c
+}
+
+// sharedChrome lasts until the package's tests end.
+var sharedChrome struct {
+	sync.Mutex
+	*Chrome
+}
+
+// SharedAttached is the package's one node that reaches its Chrome over a WebSocket. A lane's first call there must
+// be a navigation, since any other may take the tab in front. A test that plays the person starts a Chrome of its own.
+func SharedAttached(t testing.TB) *Node {
+	t.Helper()
+	sharedChrome.Lock()
+	defer sharedChrome.Unlock()
+	if sharedChrome.Chrome == nil {
+		sharedChrome.Chrome = launchChrome(t, filepath.Join(scratch, "attached"), 0, nil)
+		sharedChrome.awaitReady()
+	}
+	return SharedWith(t, Map{"cdp-url": sharedChrome.URL})
 }
 
 // Send sends a command, and does not wait for the reply.

@@ -53,6 +53,9 @@ func run(m *testing.M, prepare func()) {
 	for _, n := range sharedNodes.bySettings {
 		n.Close()
 	}
+	if sharedChrome.Chrome != nil {
+		sharedChrome.Close()
+	}
 	_ = os.RemoveAll(scratch)
 	if err := goleak.Find(ignoredGoroutines...); err != nil && code == 0 {
 		fmt.Println(err)
