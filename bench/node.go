@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/cdp-node/cdp-node/internal/app/node"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // server is a running node, with a Chrome that it launches.
@@ -18,7 +18,7 @@ type server struct {
 	node.Address
 	home, workDir string
 	env           []string
-	client        *toolgw.Client
+	client        *wire.Client
 	stop          func()
 }
 
@@ -53,7 +53,7 @@ func (s *server) cli(args ...string) string {
 func (s *server) call(tool string, args object) gjson.Result {
 	ctx, cancel := context.WithTimeout(context.Background(), callLimit)
 	defer cancel()
-	result := s.client.Call(ctx, toolgw.Request{Tool: tool, Args: must(json.Marshal(args))})
+	result := s.client.Call(ctx, wire.Request{Tool: tool, Args: must(json.Marshal(args))})
 	ensure(result.Code == "", "%s: %.300s", tool, result.JSON)
 	return gjson.ParseBytes(result.JSON)
 }

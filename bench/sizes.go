@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // measureSizes prints what is not a race: memory, the length of texts, and times that have a fixed target.
@@ -111,7 +111,7 @@ func timeOfAFullStore(pages site) {
 		stores[1].call("chrome_tab", object{"action": "new", "url": pages.page("desk", 0)})
 		stores[1].chatter(50_000, padding)
 		stores[1].call("chrome_tab", object{"action": "close"})
-		filled = gjson.GetBytes(stores[1].client.Control(context.Background(), toolgw.ControlStatus, nil).JSON, "nodes.0.store.bytes").Int()
+		filled = gjson.GetBytes(stores[1].client.Control(context.Background(), wire.ControlStatus, nil).JSON, "nodes.0.store.bytes").Int()
 	}
 	for _, s := range stores {
 		s.visit(pages.page("chatter", 5000))

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/harness"
 )
 
 const takesImages = "- id: llm-deepseek\n  config: { models: [{ id: deepseek-v4-flash, inputModalities: [text, image] }] }\n"
@@ -117,7 +117,7 @@ func TestCodeMode(t *testing.T) {
 	checkMainJob(t, func(id string) testrig.Reply { return testrig.Parse(t, []byte(results.Get(id).Raw)) })
 	results.Want("console.entries.0.text", "the cart is empty")
 	checkSawShop(t, seen)
-	for _, tool := range toolgw.Tools() {
+	for _, tool := range harness.New().Catalog.Tools {
 		seen.Has("messages.0.content", tool.Name)
 	}
 }

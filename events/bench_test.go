@@ -16,7 +16,7 @@ import (
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/chrome"
 	"github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func medianMs(times []time.Duration) float64 {
@@ -112,7 +112,7 @@ func BenchmarkBurst(b *testing.B) {
 		c.Visit(site.URL)
 		node = append(node, timed(func() {
 			c.Call("chrome_evaluate", testrig.Map{"expression": burst, "timeoutMs": 60_000})
-			c.Control(toolgw.ControlSync, nil)
+			c.Control(wire.ControlSync, nil)
 		}))
 		c.Call("chrome_console", testrig.Map{"limit": 1}).Want("entries.0.text", "message "+strconv.Itoa(count-1))
 		c.Call("browser_lane", testrig.Map{"action": "close"})

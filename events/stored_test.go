@@ -20,7 +20,7 @@ import (
 	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 var writeHome = flag.Bool("write-home", false, "write testdata/home-vN.zip for the present envelope; never replace a released one")
@@ -93,7 +93,7 @@ func TestHomesOfEarlierVersionsOpen(t *testing.T) {
 	n := testrig.Start(t, testrig.Map{"home": home, "name": nil})
 
 	c := n.Lane(t, "订单 1")
-	c.Control(toolgw.ControlSync, nil)
+	c.Control(wire.ControlSync, nil)
 
 	feed, err := events.Follow(t.Context(), n.Client.Conn, events.Options{NoFollow: true})
 	testrig.Check(t, err)
@@ -136,5 +136,5 @@ func TestHomesOfEarlierVersionsOpen(t *testing.T) {
 	c.Sees(`[Intl.DateTimeFormat().resolvedOptions().timeZone, await (await fetch("/mocked")).text()]`, []string{"Asia/Tokyo", "kept"})
 	c.Call("chrome_snapshot", nil).Has("snapshot", "New").Lacks("[e1]")
 	c.Call("browser_status", nil).Has("doctor", "1 of at most 7")
-	c.Control(toolgw.ControlCatalog, nil).Lacks(`"chrome_cdp"`)
+	c.Control(wire.ControlCatalog, nil).Lacks(`"chrome_cdp"`)
 }

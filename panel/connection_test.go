@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func saved(t *testing.T, n *testrig.Node) testrig.Reply {
@@ -29,7 +29,7 @@ func TestTheNodesOwnChromeAndItsLanes(t *testing.T) {
 	t.Parallel()
 	n := testrig.Start(t, nil)
 	agent, p := n.Lane(t, "agent"), openPanel(t, ticket(t, n.Address))
-	pid := func() int64 { return agent.Control(toolgw.ControlStatus, nil).Get("nodes.0.browser.pid").Int() }
+	pid := func() int64 { return agent.Control(wire.ControlStatus, nil).Get("nodes.0.browser.pid").Int() }
 	p.sees("#tab", "Chrome is not connected", "Press Start Chrome")
 	if pid() != 0 {
 		t.Error("looking started a Chrome")
@@ -114,7 +114,7 @@ func TestAChromeAtAnAddress(t *testing.T) {
 
 	p.click("#launch")
 	p.sees("#connection", "Connected")
-	agent.Control(toolgw.ControlStatus, nil).Want("nodes.0.browser.launched", true)
+	agent.Control(wire.ControlStatus, nil).Want("nodes.0.browser.launched", true)
 	saved(t, n).Want("port", port)
 	theirs.Pages().Want("#.title", []string{"Mine"})
 
@@ -157,7 +157,7 @@ func TestKeysAndSecretsAreNeverReadBack(t *testing.T) {
 	p.sees("#secrets li", "shop", "127.0.0.1, shop.example")
 	p.Sees(`[...document.querySelectorAll("[type=password]")].map(input => input.value).join("")`, "")
 	saved(t, n).Want("typesafe-key", "key-one-1111").Want("text-model-key", "key-two-2222")
-	agent.Control(toolgw.ControlWatch, nil).Want("settings.typesafeKey", true).Lacks("key-one", "key-two", "secret-3333")
+	agent.Control(wire.ControlWatch, nil).Want("settings.typesafeKey", true).Lacks("key-one", "key-two", "secret-3333")
 	agent.Call("chrome_fill", Map{"fields": []Map{{"selector": "#pin", "secret": "shop"}}})
 	agent.Sees(`pin.value == ["secret", 3333].join("-")`, true)
 

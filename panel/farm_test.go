@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func TestAFarmFromItsHubAndFromAClient(t *testing.T) {
@@ -13,7 +13,7 @@ func TestAFarmFromItsHubAndFromAClient(t *testing.T) {
 	hub := testrig.Start(t, Map{"hub": fmt.Sprint("127.0.0.1:", testrig.FreePort(t)), "no-browser": true})
 	operator, p := hub.Lane(t, "shop"), openPanel(t, ticket(t, hub.Address))
 	join := func(name, role string, values Map) *testrig.Node {
-		values["name"], values["join"] = name, operator.Control(toolgw.ControlInvite, Map{"name": name, "role": role}).Text("code")
+		values["name"], values["join"] = name, operator.Control(wire.ControlInvite, Map{"name": name, "role": role}).Text("code")
 		return testrig.Start(t, values)
 	}
 	p.sees("#tab", "No worker is up")

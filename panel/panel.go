@@ -18,8 +18,8 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
-	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/httpapi"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 //go:embed web/*.html web/*.css web/*.js
@@ -30,19 +30,19 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 
 // allowed are the control requests that the page may make. No tool is among them.
 var allowed = []string{
-	toolgw.ControlConnect, toolgw.ControlDisconnect, toolgw.ControlLaunch, toolgw.ControlRelease, toolgw.ControlSave, toolgw.ControlSecret,
-	toolgw.ControlRecord, toolgw.ControlTake, toolgw.ControlInput, toolgw.ControlHandBack, toolgw.ControlBody,
+	wire.ControlConnect, wire.ControlDisconnect, wire.ControlLaunch, wire.ControlRelease, wire.ControlSave, wire.ControlSecret,
+	wire.ControlRecord, wire.ControlTake, wire.ControlInput, wire.ControlHandBack, wire.ControlBody,
 }
 
 type panel struct {
-	api    *httpapi.API
-	client *toolgw.Client
-	feeds  *nats.Conn
-	doors  doors
+	api     *httpapi.API
+	client  *wire.Client
+	feeds   *nats.Conn
+	signIns signIns
 }
 
 // Serve adds the panel's routes to api, which must serve events. feeds should carry no calls, which pictures would delay.
-func Serve(api *httpapi.API, client *toolgw.Client, feeds *nats.Conn) {
+func Serve(api *httpapi.API, client *wire.Client, feeds *nats.Conn) {
 	p := &panel{api: api, client: client, feeds: feeds}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /panel/{$}", p.page)
@@ -67,7 +67,7 @@ func (p *panel) page(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	if _, known := p.doors.session(r); !known && !p.api.HasToken(r) {
+	if _, known := p.signIns.session(r); !known && !p.api.HasToken(r) {
 		w.WriteHeader(http.StatusUnauthorized)
 	}
 	page, _ := web.ReadFile("web/index.html")
@@ -82,14 +82,17 @@ func serveFile(w http.ResponseWriter, r *http.Request) {
 
 func (p *panel) control(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("name")
-	args, err := io.ReadAll(http.MaxBytesReader(w, r.Body, toolgw.MaxArguments))
+	args, err := io.ReadAll(http.MaxBytesReader(w, r.Body, wire.MaxArguments))
 	switch {
 	case !slices.Contains(allowed, name):
-		httpapi.Refuse(w, http.StatusNotFound, fault.New(fault.NotFound, "the panel has no request %.100q", name).Next("tools are at /v1/tools, and need the node's token"))
+		httpapi.Refuse(w, http.StatusNotFound, fault.New(fault.NotFound, "the panel has no request %.100q", name).
+			Next("tools are at /v1/tools, and need the node's token"))
 	case err != nil:
-		httpapi.Refuse(w, http.StatusRequestEntityTooLarge, fault.New(fault.TooLarge, "that is over the limit of 4 MiB").Next("send less at a time"))
+		httpapi.Refuse(w, http.StatusRequestEntityTooLarge, fault.New(fault.TooLarge, "that is over the limit of 4 MiB").
+			Next("send less at a time"))
 	case !json.Valid(args):
-		httpapi.Refuse(w, http.StatusBadRequest, fault.New(fault.InvalidArgument, "the body is not JSON").Next("send {} where there are no arguments"))
+		httpapi.Refuse(w, http.StatusBadRequest, fault.New(fault.InvalidArgument, "the body is not JSON").
+			Next("send {} where there are no arguments"))
 	default:
 		httpapi.Write(w, http.StatusOK, p.client.Control(r.Context(), name, jsonx.Raw(args)).JSON)
 	}

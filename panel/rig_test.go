@@ -12,7 +12,7 @@ import (
 	"github.com/cdp-node/cdp-node/internal/app/node"
 	"github.com/cdp-node/cdp-node/internal/testing/testrig"
 	"github.com/cdp-node/cdp-node/panel"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func TestMain(m *testing.M) { testrig.Main(m) }
@@ -171,7 +171,7 @@ func (p person) pictureIs(channel int) {
 
 // later starts a call, and returns the way to wait for its reply.
 func later(c *testrig.Caller, tool string, args Map) func() testrig.Reply {
-	done := make(chan toolgw.Result, 1)
+	done := make(chan wire.Reply, 1)
 	go func() { done <- c.Send(c.Request(tool, args)) }()
 	return func() testrig.Reply { return testrig.Parse(c.T, (<-done).JSON) }
 }

@@ -29,12 +29,12 @@ type Ticket struct {
 	URL string `json:"url"`
 }
 
-// doors holds the tickets and sessions, in memory only.
+// signIns holds the tickets and sessions, in memory only.
 //
 // A browser sends a cookie to every port of a host, so any local server may
 // learn it. A session therefore has a second half, a key that the page keeps in
 // its origin's storage, which does tell ports apart. Neither works alone.
-type doors struct {
+type signIns struct {
 	mu       sync.Mutex
 	tickets  map[string]time.Time // When each ends.
 	sessions map[string]session   // By cookie.
@@ -45,11 +45,12 @@ type session struct {
 	used time.Time
 }
 
-func (d *doors) issue() string {
+func (d *signIns) issue() string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.tickets == nil {
-		d.tickets, d.sessions = map[string]time.Time{}, map[string]session{}
+		d.tickets = map[string]time.Time{}
+		d.sessions = map[string]session{}
 	}
 	maps.DeleteFunc(d.tickets, func(_ string, end time.Time) bool { return time.Now().After(end) })
 	maps.DeleteFunc(d.sessions, func(_ string, s session) bool { return time.Since(s.used) > sessionIdle })
@@ -58,7 +59,7 @@ func (d *doors) issue() string {
 	return ticket
 }
 
-func (d *doors) redeem(ticket string) (cookie, key string, ok bool) {
+func (d *signIns) redeem(ticket string) (cookie, key string, ok bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if time.Now().After(d.tickets[ticket]) {
@@ -71,15 +72,18 @@ func (d *doors) redeem(ticket string) (cookie, key string, ok bool) {
 }
 
 // session reports whether a request has a session's cookie, and whether it has its key too.
-func (d *doors) session(r *http.Request) (keyed, known bool) {
+func (d *signIns) session(r *http.Request) (keyed, known bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, cookie := range r.CookiesNamed(cookieName(r)) {
-		if s := d.sessions[cookie.Value]; time.Since(s.used) <= sessionIdle {
-			if known = true; subtle.ConstantTimeCompare([]byte(s.key), []byte(r.Header.Get(keyHeader))) == 1 {
-				d.sessions[cookie.Value] = session{s.key, time.Now()}
-				return true, true
-			}
+		s := d.sessions[cookie.Value]
+		if time.Since(s.used) > sessionIdle {
+			continue
+		}
+		known = true
+		if subtle.ConstantTimeCompare([]byte(s.key), []byte(r.Header.Get(keyHeader))) == 1 {
+			d.sessions[cookie.Value] = session{s.key, time.Now()}
+			return true, true
 		}
 	}
 	return false, known
@@ -92,14 +96,14 @@ func cookieName(r *http.Request) string {
 }
 
 func (p *panel) issueTicket(w http.ResponseWriter, r *http.Request) {
-	body, _ := jsonx.Marshal(Ticket{"http://" + r.Host + "/panel/?" + ticketParameter + "=" + p.doors.issue()})
+	body, _ := jsonx.Marshal(Ticket{"http://" + r.Host + "/panel/?" + ticketParameter + "=" + p.signIns.issue()})
 	httpapi.Write(w, http.StatusOK, body)
 }
 
 // signIn swaps a ticket for a session. The key goes in the fragment, which the page takes and clears.
 func (p *panel) signIn(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
-	cookie, key, ok := p.doors.redeem(query.Get(ticketParameter))
+	cookie, key, ok := p.signIns.redeem(query.Get(ticketParameter))
 	query.Del(ticketParameter)
 	next := "./"
 	if len(query) > 0 {
@@ -115,10 +119,11 @@ func (p *panel) signIn(w http.ResponseWriter, r *http.Request) {
 
 func (p *panel) signedIn(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if keyed, _ := p.doors.session(r); keyed || p.api.HasToken(r) {
+		if keyed, _ := p.signIns.session(r); keyed || p.api.HasToken(r) {
 			next(w, r)
 			return
 		}
-		httpapi.Refuse(w, http.StatusUnauthorized, fault.New(fault.Unauthorized, "this browser is not signed in").Next("run cdp-node panel, and open the link that it prints"))
+		httpapi.Refuse(w, http.StatusUnauthorized, fault.New(fault.Unauthorized, "this browser is not signed in").
+			Next("run cdp-node panel, and open the link that it prints"))
 	}
 }

@@ -15,14 +15,14 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/cdp-node/cdp-node/events"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 const (
-	// calm is the least time between two overviews, so that a busy agent costs little.
-	calm = 50 * time.Millisecond
-	// A timeline is read again no sooner than timelineCalm, and spends at most one part in timelineShare reading.
-	timelineCalm  = 200 * time.Millisecond
+	// overviewPause is the least time between two overviews, so that a busy agent costs little.
+	overviewPause = 50 * time.Millisecond
+	// A timeline is read again no sooner than timelinePause, and spends at most one part in timelineShare reading.
+	timelinePause = 200 * time.Millisecond
 	timelineShare = 5
 	// stallLimit is how long a page may read nothing before it counts as gone.
 	stallLimit = 30 * time.Second
@@ -39,19 +39,23 @@ func (p *panel) stream(w http.ResponseWriter, r *http.Request) {
 	defer parts.Wait()
 	defer cancel()
 	w.Header().Set("Content-Type", "text/event-stream")
-	out, query := &records{to: w, broken: cancel}, r.URL.Query()
-	watch := toolgw.WatchArgs{Panel: query.Get("panel"), View: rand.Text(), Live: query.Get("live")}
+	out := &records{to: w, broken: cancel}
+	query := r.URL.Query()
+	watch := wire.WatchArgs{Panel: query.Get("panel"), View: rand.Text(), Live: query.Get("live")}
 
-	timeline := toolgw.TimelineArgs{Lane: query.Get("lane"), TargetID: query.Get("timeline")}
+	timeline := wire.TimelineArgs{Place: wire.Place{Lane: query.Get("lane"), TargetID: query.Get("timeline")}}
 	timeline.Limit, _ = strconv.Atoi(query.Get("steps"))
 
-	changes, pictures, happenings := make(chan []byte, 1), make(chan []byte, 1), make(chan []byte, 1)
-	sources := map[string][]chan []byte{toolgw.CatalogChanged: {changes}, toolgw.LiveSubject("*", watch.View): {pictures}}
+	// Each holds only the newest message.
+	changes := make(chan []byte, 1)
+	pictures := make(chan []byte, 1)
+	laneEvents := make(chan []byte, 1)
+	sources := map[string][]chan []byte{wire.CatalogChanged: {changes}, wire.LiveSubject("*", "*", watch.View): {pictures}}
 	for _, kind := range []events.Kind{events.KindNode, events.KindLane, events.KindTarget, events.KindCall, events.KindPage} {
-		sources[events.Subject("*", "*", kind)] = []chan []byte{changes, happenings}
+		sources[events.Subject("*", "*", kind)] = []chan []byte{changes, laneEvents}
 	}
 	if events.IsToken(timeline.TargetID) {
-		sources[events.Subject("*", timeline.TargetID, "*")] = []chan []byte{happenings}
+		sources[events.Subject("*", timeline.TargetID, "*")] = []chan []byte{laneEvents}
 	}
 	for subject, listeners := range sources {
 		subscription, err := p.feeds.Subscribe(subject, func(message *nats.Msg) {
@@ -85,7 +89,7 @@ func (p *panel) stream(w http.ResponseWriter, r *http.Request) {
 		})
 	}
 	if timeline.TargetID != "" {
-		parts.Go(func() { p.recount(ctx, out, timeline, happenings) })
+		parts.Go(func() { p.reportTimeline(ctx, out, timeline, laneEvents) })
 	}
 	p.report(ctx, out, watch, changes)
 }
@@ -107,13 +111,13 @@ func replace(newest chan []byte, data []byte) {
 
 // report sends the overview whenever an event has changed it. The beat renews the
 // page's leases, and catches what has no event, such as a script's change of title.
-func (p *panel) report(ctx context.Context, out *records, watch toolgw.WatchArgs, changes <-chan []byte) {
+func (p *panel) report(ctx context.Context, out *records, watch wire.WatchArgs, changes <-chan []byte) {
 	// A watch is always seen through, or its live view could start after the unwatch.
 	whole := context.WithoutCancel(ctx)
-	defer p.client.Control(whole, toolgw.ControlUnwatch, watch)
+	defer p.client.Control(whole, wire.ControlUnwatch, watch)
 	var last []byte
 	for ctx.Err() == nil {
-		switch result := p.client.Control(whole, toolgw.ControlWatch, watch); {
+		switch result := p.client.Control(whole, wire.ControlWatch, watch); {
 		case result.Code != "":
 			out.send("refusal", result.JSON)
 			return
@@ -123,31 +127,32 @@ func (p *panel) report(ctx context.Context, out *records, watch toolgw.WatchArgs
 			last = result.JSON
 			out.send("state", last)
 		}
-		rested := time.After(calm)
+		rested := time.After(overviewPause)
 		select {
 		case <-changes:
 			<-rested
-		case <-time.After(toolgw.WatchEvery):
+		case <-time.After(wire.WatchEvery):
 		case <-ctx.Done():
 		}
 	}
 }
 
-// recount sends the timeline whenever an event has changed it.
-func (p *panel) recount(ctx context.Context, out *records, args toolgw.TimelineArgs, happenings <-chan []byte) {
+// reportTimeline sends the timeline whenever an event has changed it.
+func (p *panel) reportTimeline(ctx context.Context, out *records, args wire.TimelineArgs, laneEvents <-chan []byte) {
 	var last []byte
 	for {
 		began := time.Now()
-		if result := p.client.Control(ctx, toolgw.ControlTimeline, args); ctx.Err() == nil && !bytes.Equal(result.JSON, last) {
+		result := p.client.Control(ctx, wire.ControlTimeline, args)
+		if ctx.Err() == nil && !bytes.Equal(result.JSON, last) {
 			last = result.JSON
 			out.send("timeline", last)
 		}
 		select {
-		case <-time.After(max(timelineCalm, (timelineShare-1)*time.Since(began))):
+		case <-time.After(max(timelinePause, (timelineShare-1)*time.Since(began))):
 		case <-ctx.Done():
 		}
 		select {
-		case <-happenings:
+		case <-laneEvents:
 		case <-ctx.Done():
 			return
 		}
@@ -167,7 +172,10 @@ func (r *records) write(data []byte) error {
 	control := http.NewResponseController(r.to)
 	_ = control.SetWriteDeadline(time.Now().Add(stallLimit))
 	_, err := r.to.Write(data)
-	if err = cmp.Or(err, control.Flush()); err != nil {
+	if err == nil {
+		err = control.Flush()
+	}
+	if err != nil {
 		r.broken()
 	}
 	_ = control.SetWriteDeadline(time.Time{}) // The connection may serve another request.

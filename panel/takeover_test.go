@@ -16,7 +16,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // It runs the real program, so that its log file is searched too.
@@ -261,7 +261,7 @@ func TestPicturesFlowOnlyWhileWatched(t *testing.T) {
 	t.Parallel()
 	n, agent, p := scene(t, testrig.Routes{"/": ""})
 	var pictures atomic.Int32
-	_, err := n.Client.Conn.Subscribe(toolgw.LiveSubject("*", "*"), func(*nats.Msg) { pictures.Add(1) })
+	_, err := n.Client.Conn.Subscribe(wire.LiveSubject("*", "*", "*"), func(*nats.Msg) { pictures.Add(1) })
 	testrig.Check(t, err)
 	flows := func() bool {
 		before := pictures.Load()
@@ -282,7 +282,7 @@ func TestAHoldStopsADevToolsClient(t *testing.T) {
 	n := testrig.Start(t, nil)
 	agent := n.Lane(t, "own")
 	agent.Call("browser_lane", Map{"action": "open", "isolated": true})
-	tab := toolgw.TabArgs{Panel: "p", TargetID: agent.Visit("about:blank").Text("targetId")}
+	tab := wire.TabArgs{Panel: "p", TargetID: agent.Visit("about:blank").Text("targetId")}
 	conn, response, err := websocket.DefaultDialer.Dial("ws"+strings.TrimPrefix(n.Address.HTTP, "http")+"/v1/lanes/own/cdp?token="+n.Address.Token, nil)
 	testrig.Check(t, err)
 	defer response.Body.Close()
@@ -300,10 +300,10 @@ func TestAHoldStopsADevToolsClient(t *testing.T) {
 	}
 	send("Target.getTargets", nil)
 	session = send("Target.attachToTarget", Map{"targetId": tab.TargetID, "flatten": true}).Text("result.sessionId")
-	agent.Control(toolgw.ControlTake, tab)
+	agent.Control(wire.ControlTake, tab)
 	send("Runtime.evaluate", Map{"expression": "1"}).Has("error.message", "taken over")
 	send("Input.insertText", Map{"text": "x"}).Has("error.message", "taken over")
-	agent.Control(toolgw.ControlHandBack, tab)
+	agent.Control(wire.ControlHandBack, tab)
 	send("Runtime.evaluate", Map{"expression": "1"}).Want("result.result.value", 1)
 }
 
@@ -324,14 +324,14 @@ func TestNothingTypedReachesTheAgent(t *testing.T) {
 		},
 	})
 	agent := testrig.NewLane(t)
-	tab := toolgw.TabArgs{Panel: "p", TargetID: agent.Visit(site.URL).Text("targetId")}
+	tab := wire.TabArgs{Panel: "p", TargetID: agent.Visit(site.URL).Text("targetId")}
 	agent.Until("socket.readyState == 1")
 	agent.Call("browser_run", Map{"code": `js("pin.focus(); console.log('before')")`})
-	agent.Control(toolgw.ControlTake, tab)
-	agent.Control(toolgw.ControlInput, Map{"panel": "p", "targetId": tab.TargetID, "gestures": []Map{{"type": "key", "key": "7"}}})
+	agent.Control(wire.ControlTake, tab)
+	agent.Control(wire.ControlInput, Map{"panel": "p", "targetId": tab.TargetID, "gestures": []Map{{"type": "key", "key": "7"}}})
 	agent.Try("browser_run", Map{"code": `js("pin.value")`}).Has("stderr", "taken over")
 	testrig.Eventually(t, "the site has heard", func() bool { return heard.Load() == 2 })
-	agent.Control(toolgw.ControlHandBack, tab)
+	agent.Control(wire.ControlHandBack, tab)
 
 	agent.Call("browser_run", Map{"code": "print(drain_events())"}).Has("stdout", "before").Lacks("key:7")
 	agent.Call("chrome_console", nil).Lacks("key:7")
@@ -343,10 +343,10 @@ func TestNothingTypedReachesTheAgent(t *testing.T) {
 func TestWordsTypedInAnEditorAreNoPassword(t *testing.T) {
 	t.Parallel()
 	agent := testrig.Open(t, `<div id=chat contenteditable></div><p>Giraffe feeding times`)
-	tab := toolgw.TabArgs{Panel: "p", TargetID: agent.Call("chrome_click", Map{"selector": "#chat"}).Text("targetId")}
-	agent.Control(toolgw.ControlTake, tab)
-	agent.Control(toolgw.ControlInput, Map{"panel": "p", "targetId": tab.TargetID, "gestures": []Map{{"type": "text", "text": "Giraffe"}}})
-	agent.Control(toolgw.ControlHandBack, tab)
+	tab := wire.TabArgs{Panel: "p", TargetID: agent.Call("chrome_click", Map{"selector": "#chat"}).Text("targetId")}
+	agent.Control(wire.ControlTake, tab)
+	agent.Control(wire.ControlInput, Map{"panel": "p", "targetId": tab.TargetID, "gestures": []Map{{"type": "text", "text": "Giraffe"}}})
+	agent.Control(wire.ControlHandBack, tab)
 	agent.Sees("chat.innerText.length", 7)
 	agent.Call("chrome_snapshot", nil).Has("snapshot", "Giraffe feeding")
 }

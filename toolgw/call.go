@@ -3,241 +3,217 @@ package toolgw
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/cdp-node/cdp-node/actors"
 	"github.com/cdp-node/cdp-node/actors/lane"
-	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/events"
-	"github.com/cdp-node/cdp-node/internal/fault"
-	"github.com/cdp-node/cdp-node/internal/files"
-	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/settings"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
-// Call is one tool call under way, as its handler sees it.
+// Call is one call under way, as its handler sees it. Only the gateway makes one.
 type Call struct {
-	Request
-	gateway  *Gateway
-	settings *settings.Settings
-	tool     *Tool
-	args     any
-	plain    map[string]any // The arguments for the journal; nil if they were refused.
-	place    place          // With the lane filled in.
+	Request wire.Request
+	Parsed
+	Gateway  *Gateway
+	Settings *settings.Settings // As they were when the call came.
+	// MirrorOf is set if the call reads the hub's copy of that node's log, in place of this node's own.
+	MirrorOf string
 
-	lane     *lane.Lane
+	// Lane is set from the start for a call that queues. Others get it from OpenLane.
+	Lane *lane.Lane
+	// TargetID is the tab that the result and the journal name.
+	TargetID string
+	// Elements says, for the journal, what the refs in the arguments stood for.
+	Elements map[string]events.Element
+
+	began    time.Time
 	turn     *lane.Turn
-	tab      *target.Tab
-	targetID string                    // Named in the result.
-	mirrorOf string                    // Set if the call reads the hub's copy of a lost node's log.
-	elements map[string]events.Element // What its refs stood for.
+	ran      bool // The handler was called.
+	parts    []any
+	files    []wire.File
 	cleanups []func()
 }
 
-// Begin admits a call without blocking: it checks the arguments and takes a
-// place in the lane's queue. The returned function runs it, and must be called.
-func (g *Gateway) Begin(ctx context.Context, request Request) func() Result {
+// Begin implements Backend. It checks the arguments, and takes a place in the lane's queue.
+func (g *Gateway) Begin(ctx context.Context, request wire.Request) func() wire.Result {
+	return g.begin(ctx, request, g.Catalog.Parse)
+}
+
+// BeginTool is Begin for a tool that is not in the catalog.
+func (g *Gateway) BeginTool(ctx context.Context, tool *Tool, request wire.Request) func() wire.Result {
+	return g.begin(ctx, request, tool.Parse)
+}
+
+type parser func(*settings.Settings, wire.Request) (Parsed, error)
+
+func (g *Gateway) newCall(request wire.Request, parse parser) (*Call, error) {
 	g.Settings.Refresh()
-	c := &Call{Request: request, gateway: g, settings: g.Settings.Get()}
-	ctx, cancel := context.WithCancelCause(ctx)
-	c.cleanups = append(c.cleanups, func() { cancel(nil) }, g.track(request.ID, cancel))
-	began := time.Now()
-	refusal := c.admit(cancel)
-	return func() Result {
-		var out any
-		err := refusal
-		if err == nil {
-			if panicked := actors.Contain(c.Tool, func() { out, err = c.run(ctx) }); panicked != nil {
-				err = panicked
-			}
+	c := &Call{Request: request, Gateway: g, Settings: g.Settings.Get(), began: time.Now()}
+	parsed, err := parse(c.Settings, request)
+	c.Parsed = parsed
+	return c, err
+}
+
+func (g *Gateway) begin(ctx context.Context, request wire.Request, parse parser) func() wire.Result {
+	c, refusal := g.newCall(request, parse)
+	ctx, abort, done := g.running.add(ctx, request.ID)
+	c.Defer(done)
+	if refusal == nil {
+		refusal = c.enqueue(abort)
+	}
+	return func() wire.Result {
+		defer c.cleanUp()
+		result := c.answer(ctx, refusal)
+		if !c.Internal {
+			outcome := cmp.Or(string(result.Code()), "ok")
+			c.journalFinished(outcome)
+			c.measure(outcome)
 		}
-		result := c.render(out, err)
-		c.finish(began, result)
 		return result
 	}
 }
 
-// parse finds the call's tool, and reads its arguments.
-func (c *Call) parse() (err error) {
-	if c.tool, err = c.lookup(); err != nil {
-		return err
+// ReadMirror answers a read of the log from the hub's copy of a node's. With no node, it reads the hub's own.
+// It needs no lane, and is not journaled.
+func (g *Gateway) ReadMirror(ctx context.Context, node, targetID string, request wire.Request) wire.Result {
+	c, refusal := g.newCall(request, g.Catalog.Parse)
+	c.MirrorOf = node
+	c.TargetID = targetID
+	defer c.cleanUp()
+	return c.answer(ctx, refusal)
+}
+
+// enqueue opens the lane that the hub placed the call in, and takes a place in its queue if the call needs one.
+func (c *Call) enqueue(abort func(error)) error {
+	relay := c.Request.Relay
+	placedApart := relay.Lane != "" && (relay.Tenant != "" || relay.Isolated)
+	if placedApart && !c.ClosesLane {
+		if _, err := c.Gateway.Lanes.OpenFor(c.Place.Lane, relay.Tenant, relay.Isolated); err != nil {
+			return err
+		}
 	}
-	if !c.settings.Groups.Callable(c.tool.Group) {
-		return fault.New(fault.Blocked, "%s is in the group %s, which is switched off", c.Tool, c.tool.Group).Next("ask the user to change the groups setting")
+	if !c.Queues {
+		return nil
 	}
-	args, plain, err := c.tool.decode(c.Args)
+	l, err := c.OpenLane()
 	if err != nil {
-		c.place.Lane, _ = plain["lane"].(string) // For the journal.
 		return err
 	}
-	c.args, c.plain = args, plain
-	if p, placed := args.(placer); placed {
-		c.place = p.where()
+	if leave := l.Join(c.Request.Turn, abort); leave != nil {
+		c.Defer(leave)
+		return nil
 	}
-	c.place.Lane = cmp.Or(c.place.Lane, c.Lane, lane.Default)
+	c.turn = l.Enqueue(c.Request.ID, c.Request.Tool, abort)
+	c.Defer(c.turn.Release)
 	return nil
 }
 
-func (c *Call) admit(abort func(error)) error {
-	err := c.parse()
-	if _, placed := c.args.(placer); err != nil || c.tool.Observes || !placed {
-		return err
+// answer runs the call unless it was refused. A panic in its tool, or in writing its result, is its failure.
+func (c *Call) answer(ctx context.Context, refusal error) (result wire.Result) {
+	panicked := actors.Contain(c.Request.Tool, func() {
+		if refusal != nil {
+			result = c.render(nil, refusal)
+		} else {
+			result = c.render(c.run(ctx))
+		}
+	})
+	if panicked != nil {
+		result = c.render(nil, panicked)
 	}
-	if c.lane, err = c.gateway.Lanes.Get(c.place.Lane); err != nil {
-		return err
-	}
-	if leave := c.lane.Join(c.Turn, abort); leave != nil {
-		c.cleanups = append(c.cleanups, leave)
-	} else {
-		c.turn = c.lane.Enqueue(c.ID, c.Tool, abort)
-	}
-	return nil
+	result.NotRun = !c.ran
+	return result
 }
 
 func (c *Call) run(ctx context.Context) (any, error) {
-	limit := c.tool.Timeout
-	if t, ok := c.args.(timer); ok {
-		limit = cmp.Or(t.timeout(c.settings), limit)
+	limit := c.Tool.Timeout
+	if timer, ok := c.args.(Timer); ok {
+		limit = cmp.Or(timer.Timeout(c.Settings), limit)
 	}
-	if c.Timeout > 0 {
+	if c.Request.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, c.Timeout)
+		ctx, cancel = context.WithTimeout(ctx, c.Request.Timeout)
 		defer cancel()
 	}
-	if c.turn != nil {
-		if err := c.turn.Wait(ctx, max(limit, c.tool.Timeout)); err != nil {
+	if c.turn != nil && ctx.Err() == nil {
+		if err := c.turn.Wait(ctx, max(limit, c.Tool.Timeout)); err != nil {
 			return nil, err
 		}
-		c.journal(events.TypeStarted, &events.Call{})
-		c.elements = map[string]events.Element{}
-		ctx = target.Describing(ctx, c.elements)
+		c.journalStarted()
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	out, err := c.tool.run(ctx, c, c.args)
-	if err == nil || ctx.Err() == nil {
-		return out, err
-	}
-	// Only the call that acts may stop the page's script, and it leaves the tab usable for the next.
-	if timedOut := fault.Is(err, fault.Timeout); c.tab != nil && !c.tool.Observes && !fault.Is(err, fault.Busy) && (timedOut || !c.tool.Passive) {
-		if why := c.tab.Unstick(); timedOut {
-			return out, why
-		}
-	}
-	if cause := context.Cause(ctx); !errors.Is(cause, context.DeadlineExceeded) {
+	c.ran = true
+	out, err := c.Tool.run(ctx, c, c.args)
+	// A call that was stopped reports why, not how its tool happened to fail.
+	if cause := context.Cause(ctx); err != nil && cause != nil && !errors.Is(cause, context.DeadlineExceeded) {
 		err = cause
 	}
 	return out, err
 }
 
-// ownLane returns the call's lane, opening it if need be.
-func (c *Call) ownLane() (l *lane.Lane, err error) {
-	if c.lane == nil {
-		c.lane, err = c.gateway.Lanes.Get(c.place.Lane)
-	}
-	return c.lane, err
-}
+// Defer runs cleanup once the call is journaled, and before its lane's next call starts. The last one added runs first.
+func (c *Call) Defer(cleanup func()) { c.cleanups = append(c.cleanups, cleanup) }
 
-// page returns the tab that the call means, ready for use.
-func (c *Call) page(ctx context.Context, intent lane.Intent) (*target.Tab, error) {
-	l, err := c.ownLane()
-	if err != nil {
-		return nil, err
-	}
-	tab, err := l.Tab(ctx, c.place.TargetID, intent)
-	if err != nil {
-		return nil, err
-	}
-	if c.use(tab); intent == lane.Visit { // Navigating is a way to wake a tab.
-		return tab, nil
-	}
-	return tab, tab.Ready(ctx)
-}
-
-// use names a tab in the result and, if the call acts, the call in that tab's events.
-func (c *Call) use(tab *target.Tab) {
-	if c.tab, c.targetID = tab, tab.ID; !c.tool.Observes {
-		c.cleanups = append(c.cleanups, tab.Attribute(c.ID))
+// cleanUp runs every cleanup even if one panics, since one of them gives up the lane's turn.
+func (c *Call) cleanUp() {
+	for _, cleanup := range slices.Backward(c.cleanups) {
+		_ = actors.Contain(c.Request.Tool, cleanup) // It has logged the panic, and the call has its result.
 	}
 }
 
-func (c *Call) files() files.Policy { return files.For(c.settings, c.WorkDir) }
-
-func (c *Call) render(out any, err error) Result {
-	var result Result
-	secrets := &c.gateway.Log.Secrets
-	out = secrets.Value(out)
-	if l, ok := out.(lister); ok && c.ForModel {
-		out, result.Text = l.forModel()
-		result.Text = secrets.Text(result.Text)
+// OpenLane returns the call's lane, opening it if need be.
+func (c *Call) OpenLane() (*lane.Lane, error) {
+	if c.Lane != nil {
+		return c.Lane, nil
 	}
-	body := []byte("{}")
-	if out != nil {
-		var encodeErr error
-		if body, encodeErr = jsonx.Marshal(out); encodeErr != nil {
-			return Failure(encodeErr)
-		}
-	}
-	if err != nil {
-		failure := Failure(secrets.Value(fault.From(err)).(*fault.Error))
-		body, result.Code = jsonx.Merge(failure.JSON, body), failure.Code
-	}
-	if c.targetID != "" {
-		named, _ := jsonx.Marshal(place{TargetID: c.targetID})
-		body = jsonx.Merge(body, named)
-	}
-	result.JSON = body
-	if p, ok := out.(pictured); ok {
-		if data, mimeType := p.image(); data != nil && c.ForModel {
-			result.Image, result.ImageType = data, mimeType
-		} else if data != nil {
-			result.JSON = jsonx.Merge(result.JSON, append(base64.StdEncoding.AppendEncode([]byte(`{"data":"`), data), `"}`...))
-		}
-	}
-	return result
+	l, err := c.Gateway.Lanes.OpenFor(c.Place.Lane, c.Request.Relay.Tenant, false)
+	c.Lane = l
+	return l, err
 }
 
-func (c *Call) finish(began time.Time, result Result) {
-	entry := &events.Call{DurationMs: float64(time.Since(began).Microseconds()) / 1000, Outcome: cmp.Or(string(result.Code), "ok")}
-	if len(c.plain) > 0 {
-		entry.Args, _ = jsonx.Marshal(c.tool.Schema().journaled(c.plain, c.settings.RecordInputs))
-		if len(entry.Args) > 4*events.MaxText {
-			entry.Args, _ = jsonx.Marshal(map[string]int{"length": len(entry.Args)})
-		}
-	}
-	entry.Elements = c.elements
-	c.journal(events.TypeFinished, entry)
-	c.measure(began, entry.Outcome)
-	for _, cleanup := range c.cleanups {
-		cleanup()
-	}
-	if c.lane != nil {
-		c.lane.Touch(c.tab)
-	}
-	if c.turn != nil {
-		c.turn.Release()
-	}
+// LaneName is the name by which the caller knows the call's lane.
+func (c *Call) LaneName() string {
+	name, _ := wire.ShownLane(c.Request.Relay.Tenant, c.Place.Lane)
+	return name
 }
 
-func (c *Call) journal(eventType string, entry *events.Call) {
-	if c.tool != nil && c.tool.Internal {
-		return
+// HasOwnTurn reports whether the call has a turn of its own, and does not run in that of the script that made it.
+func (c *Call) HasOwnTurn() bool { return c.turn != nil }
+
+// TurnID names the turn that the call runs in. A call that gives it as its Turn runs in it too.
+func (c *Call) TurnID() string {
+	if c.HasOwnTurn() {
+		return c.Request.ID
 	}
-	if c.turn == nil && events.IsToken(c.Turn) {
-		entry.Within = c.Turn
+	return c.Request.Turn
+}
+
+// Writer passes what is written to the caller as a stream of the call's output. It calls gone if the caller has.
+func (c *Call) Writer(ctx context.Context, stream string, gone context.CancelCauseFunc) *OutputWriter {
+	return &OutputWriter{ctx: ctx, output: c.Request.Output, stream: stream, gone: gone}
+}
+
+// OutputWriter sends output a piece at a time, as fast as the caller takes it. It never fails.
+type OutputWriter struct {
+	ctx    context.Context
+	output wire.Output
+	stream string
+	gone   context.CancelCauseFunc
+}
+
+func (w *OutputWriter) Write(text []byte) (int, error) {
+	if w.output == nil {
+		return len(text), nil
 	}
-	entry.Tool, entry.Caller = events.Cut(c.Tool, 100), events.Cut(c.Caller, 200)
-	event := events.Event{Kind: events.KindCall, Type: eventType, CallID: c.ID, TargetID: c.targetID, Data: entry}
-	event.Lane = events.Cut(cmp.Or(c.place.Lane, c.Lane, lane.Default), 200)
-	if c.lane != nil {
-		if event.Lane = c.lane.Name; eventType == events.TypeStarted && c.place.TargetID == "" {
-			event.TargetID = c.lane.Record().Current
-		}
+	if err := w.output(w.ctx, w.stream, text); err != nil && w.ctx.Err() == nil {
+		w.gone(context.Canceled) // As a broken pipe would.
 	}
-	c.gateway.Log.Append(event)
+	return len(text), nil
 }

@@ -1,15 +1,8 @@
 package toolgw
 
 import (
-	"cmp"
-	"context"
-	"net/url"
-	"strconv"
-
 	"github.com/cdp-node/cdp-node/actors/browser"
-	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/events"
-	"github.com/cdp-node/cdp-node/internal/settings"
 )
 
 // Overview is all that the panel shows of a node, beside pictures and events.
@@ -48,15 +41,40 @@ type LaneView struct {
 	Node     string `json:"node,omitempty"`
 }
 
-// TargetView is a target. Holder is the panel that has taken it over.
+// ViewOfLane is what the panel shows of a lane's status.
+func ViewOfLane(l LaneStatus) LaneView {
+	return LaneView{Name: l.Name, Isolated: l.Isolated, TargetID: l.TargetID, Calls: l.Calls, Running: l.Running, Waiting: l.Waiting}
+}
+
+// TargetListing is a tab, a frame or a worker.
+type TargetListing struct {
+	ID        string `json:"id"`
+	Type      string `json:"type"`
+	Title     string `json:"title"`
+	URL       string `json:"url"`
+	IsDefault bool   `json:"isDefault"`
+	Paused    bool   `json:"paused"`
+	Dialog    bool   `json:"dialog,omitempty"`
+	Crashed   bool   `json:"crashed,omitempty"`
+	Lane      string `json:"lane,omitempty"`
+}
+
+// TargetView is a target as the panel shows it.
 type TargetView struct {
-	targetListing
+	TargetListing
 	Recorded bool           `json:"recorded,omitempty"`
 	Opener   string         `json:"opener,omitempty"`
-	Holder   string         `json:"holder,omitempty"`
-	Help     *target.Help   `json:"help,omitempty"`
+	Holder   string         `json:"holder,omitempty"` // The panel that has taken it over.
+	Help     *HelpView      `json:"help,omitempty"`
 	Asking   *events.Dialog `json:"asking,omitempty"`
 	Node     string         `json:"node,omitempty"`
+}
+
+// HelpView is an agent's request for a person.
+type HelpView struct {
+	Lane    string `json:"lane"`
+	Message string `json:"message,omitempty"`
+	Awaited bool   `json:"awaited,omitempty"` // A call waits for the answer.
 }
 
 // SettingsView is what the panel may set. Of a secret it tells only that there is one.
@@ -69,43 +87,4 @@ type SettingsView struct {
 	TypesafeKey           bool                `json:"typesafeKey"`
 	TextModelKey          bool                `json:"textModelKey"`
 	Secrets               map[string][]string `json:"secrets"` // The hosts of each.
-}
-
-func (g *Gateway) overview(ctx context.Context) *Overview {
-	chrome := g.Lanes.Browser
-	view := &Overview{Name: g.Log.Node(), Version: g.Version, Browser: chrome.Status(), Lanes: []LaneView{}, Targets: []TargetView{}, Settings: viewSettings(g.Settings.Get())}
-	for _, l := range g.laneStatuses() {
-		view.Lanes = append(view.Lanes, LaneView{l.Name, l.Isolated, l.TargetID, l.Calls, l.Running, l.Waiting, ""})
-	}
-	if view.Browser.Phase != browser.Connected {
-		return view // Looking must not start a Chrome.
-	}
-	ctx, cancel := context.WithTimeout(ctx, WatchEvery/2)
-	defer cancel()
-	targets, _ := chrome.Targets(ctx) // From a slow Chrome, they come with the titles last heard.
-	for _, t := range targets {
-		shown := TargetView{targetListing: g.listing(t), Recorded: t.Tab != nil, Opener: t.OpenerID}
-		shown.Title, shown.URL = g.Log.Secrets.Text(shown.Title), g.Log.Secrets.Text(shown.URL)
-		if t.Tab != nil {
-			status := t.Tab.Status()
-			if shown.Help, shown.Asking = status.Help, status.Dialog; status.Hold != nil {
-				shown.Holder = status.Hold.Owner()
-			}
-		}
-		view.Targets = append(view.Targets, shown)
-	}
-	return view
-}
-
-func viewSettings(s *settings.Settings) SettingsView {
-	typesafe, textModel := s.AutopilotKeys()
-	view := SettingsView{s.Mode, "127.0.0.1", 9222, s.AutoReconnect, s.ReconnectDelaySeconds, typesafe != "", textModel != "", map[string][]string{}}
-	if endpoint, err := url.Parse(s.Endpoint()); err == nil && endpoint.Host != "" {
-		port, _ := strconv.Atoi(endpoint.Port())
-		view.Source, view.Host, view.Port = "attached", endpoint.Hostname(), cmp.Or(port, view.Port)
-	}
-	for name, secret := range s.Secrets {
-		view.Secrets[name] = secret.Hosts
-	}
-	return view
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
@@ -34,11 +33,15 @@ type Schema struct {
 	Properties  Properties `json:"properties,omitempty"`
 	Required    []string   `json:"required,omitempty"`
 
-	bounds           *[2]float64
-	private, lenient bool
-	alwaysPrivate    bool
-	file, readBy     string
+	bounds        *bounds
+	lenient       bool // The field's type checks the value itself.
+	private       bool
+	alwaysPrivate bool
+	file          string
+	readBy        string
 }
+
+type bounds struct{ least, greatest float64 }
 
 // Property is a named member of an object.
 type Property struct {
@@ -81,7 +84,7 @@ func schemaOf(t reflect.Type) *Schema {
 	case reflect.Int:
 		return &Schema{Type: "integer"}
 	case reflect.Uint64:
-		return &Schema{Type: "integer", bounds: &[2]float64{0, 1 << 53}}
+		return &Schema{Type: "integer", bounds: &bounds{0, 1 << 53}}
 	case reflect.Float64:
 		return &Schema{Type: "number"}
 	case reflect.Slice:
@@ -101,23 +104,27 @@ func schemaOf(t reflect.Type) *Schema {
 }
 
 func (s *Schema) addField(field reflect.StructField) {
-	name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 	member := schemaOf(field.Type)
 	if announced, ok := field.Tag.Lookup("type"); ok {
 		member = &Schema{Type: strings.TrimPrefix(announced, "any"), lenient: true}
 	}
-	member.Description, member.file, member.readBy = field.Tag.Get("doc"), field.Tag.Get("file"), field.Tag.Get("readBy")
-	_, member.private = field.Tag.Lookup("private")
-	member.alwaysPrivate = field.Tag.Get("private") == "always"
+	member.Description = field.Tag.Get("doc")
+	member.file = field.Tag.Get("file")
+	member.readBy = field.Tag.Get("readBy")
+	privacy, isPrivate := field.Tag.Lookup("private")
+	member.private = isPrivate
+	member.alwaysPrivate = privacy == "always"
 	if values := field.Tag.Get("enum"); values != "" {
 		member.Enum = strings.Split(values, "|")
 	}
 	if least, greatest, ok := strings.Cut(field.Tag.Get("range"), ".."); ok {
-		member.bounds = &[2]float64{}
-		member.bounds[0], _ = strconv.ParseFloat(least, 64)
-		member.bounds[1], _ = strconv.ParseFloat(greatest, 64)
+		member.bounds = &bounds{}
+		member.bounds.least, _ = strconv.ParseFloat(least, 64)
+		member.bounds.greatest, _ = strconv.ParseFloat(greatest, 64)
 	}
-	if s.Properties = append(s.Properties, Property{name, member}); options == "" {
+	name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+	s.Properties = append(s.Properties, Property{name, member})
+	if options == "" {
 		s.Required = append(s.Required, name)
 	}
 }
@@ -146,7 +153,9 @@ func (s *Schema) validate(path string, value any) error {
 	if s.lenient || s.Type == "" {
 		return nil
 	}
-	if got := typeOf(value); got != s.Type && (got != "integer" || s.Type != "number") {
+	got := typeOf(value)
+	fits := got == s.Type || got == "integer" && s.Type == "number"
+	if !fits {
 		return fmt.Errorf("%s must be of type %s, not %s", path, s.Type, got)
 	}
 	switch v := value.(type) {
@@ -155,8 +164,8 @@ func (s *Schema) validate(path string, value any) error {
 			return fmt.Errorf("%s must be one of %s, not %q", path, strings.Join(s.Enum, ", "), events.Cut(v, 100))
 		}
 	case float64:
-		if s.bounds != nil && (v < s.bounds[0] || v > s.bounds[1]) {
-			return fmt.Errorf("%s must be from %.0f to %.0f", path, s.bounds[0], s.bounds[1])
+		if s.bounds != nil && (v < s.bounds.least || v > s.bounds.greatest) {
+			return fmt.Errorf("%s must be from %.0f to %.0f", path, s.bounds.least, s.bounds.greatest)
 		}
 	case []any:
 		for i, item := range v {
@@ -190,40 +199,6 @@ func (s *Schema) validateMembers(prefix string, members map[string]any) error {
 		}
 	}
 	return nil
-}
-
-// journaled gives valid arguments as the journal may keep them.
-func (s *Schema) journaled(value any, recordInputs bool) any {
-	// The mask's length is not the value's.
-	if _, isToggle := value.(bool); value != events.Masked && (s.alwaysPrivate || s.private && !recordInputs && !isToggle) {
-		text, isText := value.(string)
-		if !isText {
-			encoded, _ := jsonx.Marshal(value)
-			text = string(encoded)
-		}
-		return map[string]int{"length": utf8.RuneCountInString(text)}
-	}
-	switch v := value.(type) {
-	case string:
-		return events.MaskAndCut(v, events.MaxText)
-	case []any:
-		items := make([]any, len(v))
-		for i, item := range v {
-			items[i] = cmp.Or(s.Items, &Schema{}).journaled(item, recordInputs)
-		}
-		return items
-	case map[string]any:
-		members := map[string]any{}
-		for name, member := range v {
-			if described := s.Property(name); described != nil {
-				members[name] = described.journaled(member, recordInputs)
-			} else if members[name] = events.Masked; !events.IsSecretName(name) {
-				members[name] = (&Schema{}).journaled(member, recordInputs)
-			}
-		}
-		return members
-	}
-	return value
 }
 
 // Form says in a few words what a value looks like.

@@ -20,7 +20,7 @@ import (
 	"github.com/cdp-node/cdp-node/internal/bus"
 	"github.com/cdp-node/cdp-node/internal/settings"
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -30,9 +30,9 @@ func listed(c *rig.Caller, field string) string {
 }
 
 // occupy keeps a lane busy until release is called, which gives the busy call's result.
-func occupy(t *testing.T, c *rig.Caller) (release func() toolgw.Result) {
+func occupy(t *testing.T, c *rig.Caller) (release func() wire.Reply) {
 	t.Helper()
-	arrived, proceed, done := make(chan struct{}), make(chan struct{}), make(chan toolgw.Result, 1)
+	arrived, proceed, done := make(chan struct{}), make(chan struct{}), make(chan wire.Reply, 1)
 	site := rig.Serve(t, rig.Routes{"/": func(_ http.ResponseWriter, r *http.Request) {
 		close(arrived)
 		select {
@@ -48,7 +48,7 @@ func occupy(t *testing.T, c *rig.Caller) (release func() toolgw.Result) {
 	case result := <-done:
 		t.Fatalf("the lane was not occupied: %s", result.JSON)
 	}
-	return func() toolgw.Result { close(proceed); return <-done }
+	return func() wire.Reply { close(proceed); return <-done }
 }
 
 // sendAll sends calls in order without waiting, and returns their replies as they come.
@@ -253,7 +253,7 @@ func TestClosedTabIsNeverReplacedByAnother(t *testing.T) {
 	c.Call("browser_run", rig.Map{"code": "new_tab('" + site.URL + "/?again'); print(js('location.search'))"}).Want("stdout", "?again")
 	chrome.Eval(front, "[typeof hit, location.search]").Want("@this", []string{"undefined", "?person"})
 
-	c.Control(toolgw.ControlSettings, rig.Map{"restoreTab": false})
+	c.Control(wire.ControlSettings, rig.Map{"restoreTab": false})
 	n.Lane(t, "takes over").Call("browser_run", rig.Map{"code": "print(js('location.search'))"}).Want("stdout", "?person")
 }
 
@@ -314,12 +314,12 @@ func TestOnlyIdleLanesExpire(t *testing.T) {
 	isolated.Visit("about:blank")
 	n.Lane(t, "one too many").Fails("busy", "browser_run", rig.Map{"code": "pass"})
 
-	busy.Control(toolgw.ControlSettings, rig.Map{"lane-idle": "1ms"})
+	busy.Control(wire.ControlSettings, rig.Map{"lane-idle": "1ms"})
 	rig.Eventually(t, "the idle lanes and their tabs are gone", func() bool {
 		return busy.Call("browser_lane", rig.Map{"action": "list"}).Get("lanes.#").Int() == 1 && chrome.Pages().Get("#").Int() == 3
 	})
 	chrome.Pages().Has("#.targetId", persons, kept, shown)
-	busy.Control(toolgw.ControlSettings, rig.Map{"lane-idle": "1h"})
+	busy.Control(wire.ControlSettings, rig.Map{"lane-idle": "1h"})
 	rig.Parse(t, release().JSON).Want("ok", true).Want("targetId", kept)
 
 	isolated.Call("browser_lane", rig.Map{"action": "open"}).Want("isolated", true)

@@ -10,9 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func TestMain(m *testing.M) { testrig.Main(m) }
@@ -157,10 +156,11 @@ func TestAStalledMapHoldsNothingUp(t *testing.T) {
 func TestEventsThatWaitForAMapAreVeiledToo(t *testing.T) {
 	_, script, _ := bundle(t, "--sourcemap", "--footer:js=onkeydown = e => { console.error('key', e.key); console.log('key', e.key) }")
 	c := testrig.NewLane(t)
-	held := toolgw.TabArgs{Panel: "p", Gestures: []target.Gesture{{Type: "key", Key: "x"}}, TargetID: c.Visit(shop(t, script, testrig.Hang).URL).Text("targetId")}
-	c.Control(toolgw.ControlTake, held)
-	c.Control(toolgw.ControlInput, held)
-	c.Control(toolgw.ControlHandBack, held)
+	tab := c.Visit(shop(t, script, testrig.Hang).URL).Text("targetId")
+	held := testrig.Map{"panel": "p", "targetId": tab, "gestures": []testrig.Map{{"type": "key", "key": "x"}}}
+	c.Control(wire.ControlTake, held)
+	c.Control(wire.ControlInput, held)
+	c.Control(wire.ControlHandBack, held)
 	const withheld = "[not recorded: a person held the tab]"
 	c.Call("chrome_console", nil).Want("entries.#.text", []string{withheld, withheld})
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/harness"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // A script's calls through the command line carry its lane and its turn in these.
@@ -25,26 +27,26 @@ type callCommand struct {
 }
 
 func (c *callCommand) Run(in *invocation) error {
-	tool, err := toolgw.Lookup(c.Tool)
+	tool, err := harness.New().Catalog.Lookup(c.Tool)
 	if err != nil {
-		return printResult(toolgw.Failure(err))
+		return printResult(wire.Failure(err).Reply())
 	}
 	args, err := c.arguments(tool.Schema())
 	if err != nil {
-		printJSON(toolgw.Failure(err).JSON)
+		printJSON(wire.Failure(err).Reply().JSON)
 		return exitCode(exitUsage)
 	}
 	client, err := in.remote.Client(in.ctx)
 	if err != nil {
-		return printResult(toolgw.Failure(err))
+		return printResult(wire.Failure(err).Reply())
 	}
 	return printResult(client.Call(in.ctx, request(c.Tool, args, c.Lane)))
 }
 
 // request is a call from this process.
-func request(tool string, args []byte, lane string) toolgw.Request {
+func request(tool string, args []byte, lane string) wire.Request {
 	workDir, _ := os.Getwd()
-	return toolgw.Request{
+	return wire.Request{
 		Tool:    tool,
 		Args:    args,
 		Caller:  "cli",
@@ -61,10 +63,10 @@ func (c *callCommand) arguments(schema *toolgw.Schema) ([]byte, error) {
 	if len(c.Args) == 1 && (c.Args[0] == "-" || strings.HasPrefix(strings.TrimSpace(c.Args[0]), "{")) {
 		data := []byte(c.Args[0])
 		if c.Args[0] == "-" {
-			data, _ = io.ReadAll(io.LimitReader(os.Stdin, toolgw.MaxArguments+1))
+			data, _ = io.ReadAll(io.LimitReader(os.Stdin, wire.MaxArguments+1))
 			data = bytes.TrimPrefix(data, []byte("\ufeff"))
 		}
-		if err := json.Unmarshal(data, new(json.RawMessage)); err != nil && len(data) <= toolgw.MaxArguments {
+		if err := json.Unmarshal(data, new(json.RawMessage)); err != nil && len(data) <= wire.MaxArguments {
 			return nil, fault.New(fault.InvalidArgument, "the arguments are not JSON: %v", err).Next(hint)
 		}
 		return data, nil
@@ -85,7 +87,7 @@ func (c *callCommand) arguments(schema *toolgw.Schema) ([]byte, error) {
 	return json.Marshal(args)
 }
 
-func printResult(result toolgw.Result) error {
+func printResult(result wire.Reply) error {
 	printJSON(result.JSON)
 	if result.Code != "" {
 		return exitCode(exitFailure)

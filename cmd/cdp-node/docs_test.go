@@ -14,7 +14,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/settings"
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/harness"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated parts of the docs")
@@ -48,7 +48,7 @@ func tableRow(cells ...string) string {
 
 func TestDocsOfTools(t *testing.T) {
 	var text strings.Builder
-	for _, tool := range toolgw.Tools() {
+	for _, tool := range harness.New().Catalog.Tools {
 		group := "Group `" + tool.Group + "`"
 		if !(settings.Groups{}).Listed(tool.Group) {
 			group += ", opt-in"

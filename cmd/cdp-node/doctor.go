@@ -7,7 +7,8 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/app/node"
 	"github.com/cdp-node/cdp-node/internal/fault"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/harness"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 type doctorCommand struct {
@@ -16,13 +17,13 @@ type doctorCommand struct {
 
 func (c *doctorCommand) Run(in *invocation) error {
 	home := in.remote.Given.Home()
-	var result toolgw.Result
+	var result wire.Reply
 	if client, err := in.remote.Client(in.ctx); err != nil {
-		result = toolgw.Failure(err)
+		result = wire.Failure(err).Reply()
 	} else {
-		result = client.Control(in.ctx, toolgw.ControlHealth, nil)
+		result = client.Control(in.ctx, wire.ControlHealth, nil)
 	}
-	var health toolgw.Health
+	var health harness.Health
 	err := result.Decode(&health)
 	switch {
 	case c.JSON:

@@ -5,12 +5,11 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/app/node"
 	"github.com/cdp-node/cdp-node/internal/fault"
-	"github.com/cdp-node/cdp-node/toolgw"
-	"github.com/cdp-node/cdp-node/toolgw/farm"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // askHub makes a control request of the hub that runs in the home. It starts none.
-func askHub(in *invocation, name string, args farm.MemberArgs, reply any) error {
+func askHub(in *invocation, name string, args wire.MemberArgs, reply any) error {
 	client, _, err := node.Dial(in.remote.Given.Home())
 	if err != nil {
 		return fault.From(err).Next("start the hub with cdp-node serve --hub ADDRESS, in the same home")
@@ -26,8 +25,8 @@ type inviteCommand struct {
 }
 
 func (c *inviteCommand) Run(in *invocation) error {
-	var invitation farm.Invitation
-	err := askHub(in, toolgw.ControlInvite, farm.MemberArgs{Name: c.Member, Role: c.Role, Address: c.Address}, &invitation)
+	var invitation wire.Invitation
+	err := askHub(in, wire.ControlInvite, wire.MemberArgs{Name: c.Member, Role: c.Role, Address: c.Address}, &invitation)
 	if err == nil {
 		fmt.Fprintln(stdout, invitation.Code)
 	}
@@ -39,7 +38,7 @@ type revokeCommand struct {
 }
 
 func (c *revokeCommand) Run(in *invocation) error {
-	err := askHub(in, toolgw.ControlRevoke, farm.MemberArgs{Name: c.Member}, new(struct{}))
+	err := askHub(in, wire.ControlRevoke, wire.MemberArgs{Name: c.Member}, new(struct{}))
 	if err == nil {
 		fmt.Fprintln(stdout, "revoked", c.Member)
 	}
@@ -52,7 +51,7 @@ type drainCommand struct {
 }
 
 func (c *drainCommand) Run(in *invocation) error {
-	err := askHub(in, toolgw.ControlDrain, farm.MemberArgs{Name: c.Node, Undo: c.Undo}, new(struct{}))
+	err := askHub(in, wire.ControlDrain, wire.MemberArgs{Name: c.Node, Undo: c.Undo}, new(struct{}))
 	if err != nil {
 		return err
 	}

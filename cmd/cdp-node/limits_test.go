@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // Each input is past a limit, most of them far, and the node's memory must not follow.
@@ -58,7 +58,7 @@ func TestLimitsHoldUnderACapOnMemory(t *testing.T) {
 	} {
 		request := c.Request(tool, args)
 		request.ForModel = true
-		if result := c.Send(request); result.Code != "" || utf8.RuneCountInString(string(result.JSON)+result.Text) > toolgw.ModelChars+1000 {
+		if result := c.Send(request); result.Code != "" || utf8.RuneCountInString(string(result.JSON)+result.Text) > wire.ModelChars+1000 {
 			t.Errorf("%s gave a model %d bytes: %.200s", tool, len(result.JSON)+len(result.Text), result.JSON)
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -12,7 +13,8 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/harness"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 const exitInterrupted = 130
@@ -35,7 +37,7 @@ func (c *runCommand) Run(in *invocation) error {
 	call := request("browser_run", args, c.Lane)
 	call.Output = passOn
 	result := client.Call(in.ctx, call)
-	var ran toolgw.ScriptResult
+	var ran harness.ScriptResult
 	_ = jsonx.Unmarshal(result.JSON, &ran)
 	switch err := result.Decode(&ran); {
 	case err == nil:
@@ -63,11 +65,11 @@ func (c *runCommand) read() (string, error) {
 		name = c.File
 		source = file
 	}
-	code, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), toolgw.MaxArguments+1))
+	code, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), wire.MaxArguments+1))
 	switch {
 	case err != nil:
 		return "", fault.New(fault.InvalidArgument, "%v", err).Next("give the path of a Python file")
-	case len(code) > toolgw.MaxArguments:
+	case len(code) > wire.MaxArguments:
 		return "", fault.New(fault.TooLarge, "%s is over the limit of 4 MiB", name).Next("keep data in files of its own")
 	case strings.TrimSpace(string(code)) == "":
 		return "", fault.New(fault.InvalidArgument, "%s is empty", name).Next("try: echo 'print(page_info())' | cdp-node run")
@@ -81,7 +83,7 @@ func (c *runCommand) read() (string, error) {
 }
 
 // passOn prints a script's output as it is, except that a page's text cannot drive a terminal.
-func passOn(stream string, text []byte) {
+func passOn(_ context.Context, stream string, text []byte) error {
 	file, to := os.Stdout, io.Writer(stdout)
 	if stream == "stderr" {
 		file, to = os.Stderr, os.Stderr
@@ -89,5 +91,6 @@ func passOn(stream string, text []byte) {
 	if isTerminal(file) {
 		text = []byte(printableExcept(string(text), "\n\t\r"))
 	}
-	_, _ = to.Write(text)
+	_, _ = to.Write(text) // A lost write fails the command when it ends.
+	return nil
 }

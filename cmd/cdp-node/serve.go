@@ -13,8 +13,9 @@ import (
 	"github.com/cdp-node/cdp-node/internal/app/node"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/settings"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/harness"
 	"github.com/cdp-node/cdp-node/toolgw/mcp"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // softMemoryLimit makes the collector free JetStream's read caches, which a scan of a full store would otherwise pile up.
@@ -38,7 +39,7 @@ func (c *serveCommand) Run(in *invocation) error {
 	n, err := node.Start(in.ctx, options)
 	if c.Background {
 		if err != nil {
-			_, _ = os.Stdout.Write(toolgw.Failure(err).JSON)
+			_, _ = os.Stdout.Write(wire.Failure(err).Reply().JSON)
 		}
 		_ = os.Stdout.Close()
 	}
@@ -65,13 +66,13 @@ func (mcpCommand) Run(in *invocation) error {
 		return err
 	}
 	workDir, _ := os.Getwd()
-	running := func() (*toolgw.Client, error) {
+	running := func() (*wire.Client, error) {
 		client, _, err := node.Dial(in.remote.Given.Home())
 		return client, err
 	}
 	server := mcp.New(mcp.Config{
 		Version:      node.Version,
-		Instructions: toolgw.Prompt(store.Get()),
+		Instructions: harness.Prompt(store.Get()),
 		WorkDir:      workDir,
 		Client:       in.remote.Client,
 		Running:      running,
@@ -97,7 +98,7 @@ func (stopCommand) Run(in *invocation) error {
 	}
 	ctx, cancel := context.WithTimeout(in.ctx, 30*time.Second)
 	defer cancel()
-	client.Control(ctx, toolgw.ControlStop, nil) // The node may go before its answer does.
+	client.Control(ctx, wire.ControlStop, nil) // The node may go before its answer does.
 	if node.AwaitExit(ctx, home) != nil {
 		return fault.New(fault.Timeout, "the node (pid %d) has not stopped", address.Pid).
 			Next("see %s in its home, and end that process", node.LogFile)

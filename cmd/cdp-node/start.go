@@ -8,7 +8,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/app/node"
 	"github.com/cdp-node/cdp-node/internal/settings"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // dshProfile is where dsh-browser-harness keeps its Chrome's logins, in the user's home folder.
@@ -22,11 +22,11 @@ type startCommand struct {
 func (c *startCommand) Run(in *invocation) error {
 	if c.DSH {
 		if err := takePluginConfig(in.remote, os.Stdin); err != nil {
-			return printResult(toolgw.Failure(err))
+			return printResult(wire.Failure(err).Reply())
 		}
 	}
 	if _, err := in.remote.Client(in.ctx); err != nil {
-		return printResult(toolgw.Failure(err))
+		return printResult(wire.Failure(err).Reply())
 	}
 	address, err := json.Marshal(in.remote.Address())
 	printJSON(address)

@@ -13,6 +13,7 @@ import (
 	"github.com/cdp-node/cdp-node/internal/app/node"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 type statusCommand struct {
@@ -22,13 +23,13 @@ type statusCommand struct {
 func (c *statusCommand) Run(in *invocation) error {
 	client, address, err := node.Dial(in.remote.Given.Home())
 	if c.JSON && errors.Is(err, node.ErrNotRunning) {
-		printJSON(jsonx.Merge([]byte(`{"nodes":[]}`), toolgw.Failure(err).JSON))
+		printJSON(jsonx.Merge([]byte(`{"nodes":[]}`), wire.Failure(err).Reply().JSON))
 		return exitCode(exitFailure)
 	}
 	if err != nil {
 		return err
 	}
-	result := client.Control(in.ctx, toolgw.ControlStatus, nil)
+	result := client.Control(in.ctx, wire.ControlStatus, nil)
 	if c.JSON {
 		return printResult(result)
 	}

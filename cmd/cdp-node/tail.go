@@ -15,7 +15,7 @@ import (
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/app/node"
 	"github.com/cdp-node/cdp-node/internal/fault"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 const redialEvery = 250 * time.Millisecond
@@ -30,7 +30,7 @@ type eventFlags struct {
 }
 
 // open checks the flags, reaches the node, and waits until all that it has recorded can be read.
-func (f *eventFlags) open(in *invocation, noFollow bool) (client *toolgw.Client, options events.Options, err error) {
+func (f *eventFlags) open(in *invocation, noFollow bool) (client *wire.Client, options events.Options, err error) {
 	options.NoFollow = noFollow
 	options.Filter = events.Filter{Kinds: events.ParseKinds(f.Kind...), Lane: f.Lane, TargetID: f.Target, Node: f.Node}
 	options.OnGap = func(gap events.Gap) {
@@ -78,7 +78,7 @@ func (c *tailCommand) Run(in *invocation) error {
 }
 
 // redial waits for a node, and gives nil if interrupted. It starts none, which would undo a stop.
-func redial(in *invocation) *toolgw.Client {
+func redial(in *invocation) *wire.Client {
 	for {
 		select {
 		case <-in.ctx.Done():

@@ -9,7 +9,8 @@ import (
 	"github.com/cdp-node/cdp-node/internal/app/node"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/settings"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/harness"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 type toolsCommand struct {
@@ -40,23 +41,23 @@ func (c *toolsCommand) Run(in *invocation) error {
 }
 
 // catalog is the running node's, or else what a node with these settings would offer.
-func (c *toolsCommand) catalog(in *invocation) (catalog *toolgw.Catalog, err error) {
+func (c *toolsCommand) catalog(in *invocation) (catalog *wire.Catalog, err error) {
 	if _, _, err := node.Dial(in.remote.Given.Home()); err != nil {
 		store, err := settings.Open(in.remote.Given)
 		if err != nil {
 			return nil, err
 		}
-		return toolgw.CatalogFor(store.Get(), c.All), nil
+		return harness.New().Catalog.Offer(store.Get(), c.All), nil
 	}
 	client, err := in.remote.Client(in.ctx)
 	if err == nil {
-		err = client.Control(in.ctx, toolgw.ControlCatalog, toolgw.CatalogArgs{All: c.All}).Decode(&catalog)
+		err = client.Control(in.ctx, wire.ControlCatalog, wire.CatalogArgs{All: c.All}).Decode(&catalog)
 	}
 	return catalog, err
 }
 
 func describeTool(name string) error {
-	tool, err := toolgw.Lookup(name)
+	tool, err := harness.New().Catalog.Lookup(name)
 	if err != nil {
 		return err
 	}

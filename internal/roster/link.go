@@ -46,7 +46,7 @@ func permissions(name, role, hubName string) *server.Permissions {
 	send.Deny = []string{"$JS.hub.API.DIRECT.GET.STATE", "$JS.hub.API.DIRECT.GET.OBJ_BLOBS_" + hubName}
 	receive := "cdp.hub cdp.events.> _INBOX_NAME.>"
 	if role == Client {
-		receive += " cdp.live.>"
+		receive += " cdp.live.*.NAME.>"
 	}
 	return &server.Permissions{
 		Publish:   send,

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 var standIn = rig.Path("internal", "script", "testdata", "harness_client.py")
@@ -62,7 +62,7 @@ for _ in range(4):
 	t.Setenv("HOME", home)
 	rig.Check(t, os.MkdirAll(filepath.Join(home, ".local", "bin"), 0o700))
 	rig.Check(t, os.Symlink(standIn, filepath.Join(home, ".local", "bin", "browser-use")))
-	c.Control(toolgw.ControlSettings, rig.Map{"command": "auto"})
+	c.Control(wire.ControlSettings, rig.Map{"command": "auto"})
 	c.Call("browser_status", nil).Want("commandSource", "uv-tool")
 	wantPrinted(c, "print(open_tab.__name__)", "open_tab")
 }
@@ -78,10 +78,10 @@ func TestAutopilot(t *testing.T) {
 	}
 	goal := func(text string) rig.Map { return rig.Map{"url": site.URL, "goal": text} }
 
-	c.Control(toolgw.ControlCatalog, nil).Lacks("autopilot", "{{").Has("prompt", "fill_field(")
+	c.Control(wire.ControlCatalog, nil).Lacks("autopilot", "{{").Has("prompt", "fill_field(")
 	c.Fails("not_found", "browser_autopilot", goal("sign in")).Want("ok", false).Has("hint", "TYPESAFE_API_KEY")
 	save(fmt.Sprintf(`{"typesafeKey": %q}`, key))
-	c.Control(toolgw.ControlCatalog, nil).Has("tools.#.name", "browser_autopilot").Has("prompt", "browser_autopilot")
+	c.Control(wire.ControlCatalog, nil).Has("tools.#.name", "browser_autopilot").Has("prompt", "browser_autopilot")
 	c.Fails("not_found", "browser_autopilot", goal("sign in")).Has("error", "autopilot-command")
 
 	spaced := filepath.Join(rig.Dir(t), "my jev")

@@ -20,7 +20,7 @@ import (
 	"unicode/utf8"
 
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // family prints the pids of the script, a child, and a child in a session of its own.
@@ -110,8 +110,8 @@ func TestCancellationEndsTheScriptAndItsCalls(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	printed := make(chan string, 100)
 	request := c.Request("browser_run", rig.Map{"code": family + fmt.Sprintf(`subprocess.run([%q, "call", "chrome_evaluate", "timeoutMs=500000", "expression=console.log('in'); new Promise(() => {})"])`, rig.Binary(t))})
-	request.Output = func(_ string, text []byte) { printed <- string(text) }
-	done := make(chan toolgw.Result)
+	request.Output = func(_ context.Context, _ string, text []byte) error { printed <- string(text); return nil }
+	done := make(chan wire.Reply)
 	go func() { done <- c.Client.Call(ctx, request) }()
 	rig.Eventually(t, "the script's own call has begun", func() bool { return strings.Contains(c.Call("chrome_console", nil).Raw, `"in"`) })
 	cancel()
@@ -133,7 +133,7 @@ func TestLongOutputKeepsItsHeadAndTail(t *testing.T) {
 	request.ForModel = true
 	result := c.Send(request)
 	rig.Parse(t, result.JSON).Has("stdout", "first", "truncated", "last").Has("stderr", "Traceback", "the cause")
-	if size := utf8.RuneCount(result.JSON); size > toolgw.ModelChars || size < toolgw.ModelChars/2 {
+	if size := utf8.RuneCount(result.JSON); size > wire.ModelChars || size < wire.ModelChars/2 {
 		t.Errorf("a model got %d characters", size)
 	}
 	request = c.Request("browser_run", rig.Map{"code": "while True: print('x' * 999)"})
@@ -148,9 +148,9 @@ func TestMissingPythonIsNamedAndMended(t *testing.T) {
 	c.Fails("not_found", "browser_run", rig.Map{"code": "pass"}).Has("error", "/no/such/python").Has("hint", "Python 3").Want("ok", false)
 	c.Call("browser_status", nil).Want("ok", false).Want("failedChecks.#", 2).
 		Has("doctor", "[FAIL] browser", "[FAIL] python", "fix: install Python").Has("hint", "chrome-path")
-	c.Control(toolgw.ControlSettings, rig.Map{"python": "false"})
+	c.Control(wire.ControlSettings, rig.Map{"python": "false"})
 	c.Fails("not_found", "browser_run", rig.Map{"code": "pass"}).Has("error", "cannot run the harness")
-	c.Control(toolgw.ControlSettings, rig.Map{"python": ""})
+	c.Control(wire.ControlSettings, rig.Map{"python": ""})
 	wantPrinted(c, "print('no browser needed')", "no browser needed")
 	c.Fails("exception", "browser_run", rig.Map{"code": "page_info()"}).Has("error", "chrome-path")
 

@@ -80,7 +80,7 @@ type Groups map[string]bool
 // The tool groups. Those that are opt-in can be called, but are listed to a
 // model only when switched on.
 var (
-	DefaultGroups = []string{"navigation", "diagnostics", "debug", "interaction", "raw", "harness"}
+	DefaultGroups = []string{"navigation", "interaction", "diagnostics", "debug", "raw", "harness"}
 	OptInGroups   = []string{"emulate", "route", "storage", "trace", "pdf", "webmcp"}
 )
 

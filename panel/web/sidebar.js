@@ -170,7 +170,7 @@ function lane({ name, running, waiting, calls, isolated }) {
   const question = {
     text: t("Close the lane “{0}”? Its calls are cancelled, and its tabs close, except those shown to a person.", name),
     label: t("Close lane"),
-    proceed: () => act("lanes", () => request("release", name)),
+    proceed: () => act("lanes", () => request("release", { lane: name })),
   };
   const doing = [running ?? t("idle"), waiting && t("{0} waiting", waiting), t(calls === 1 ? "1 call" : "{0} calls", calls), isolated && t("own cookies")];
   return h(

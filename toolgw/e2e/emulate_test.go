@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // surroundings is what a script sees of the emulation, in a page or a worker.
@@ -156,8 +156,8 @@ func TestEmulationAndRulesOutlastTheConnectionAndTheNode(t *testing.T) {
 		c.Sees(`[new Date(0).getTimezoneOffset(), innerWidth, await get("/mock"), await get("/header?X-Team")]`, []any{-540, 500, "planted-body", "planted-team"})
 	}
 	check()
-	c.Control(toolgw.ControlDisconnect, nil)
-	c.Control(toolgw.ControlConnect, nil)
+	c.Control(wire.ControlDisconnect, nil)
+	c.Control(wire.ControlConnect, nil)
 	check()
 	n.Close()
 	n = rig.Start(t, values)

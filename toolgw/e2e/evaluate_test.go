@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 var itoa = strconv.Itoa
@@ -45,7 +45,7 @@ func TestLargeValuesAreCutAndSaySo(t *testing.T) {
 
 	request := c.Request("chrome_evaluate", M{"expression": `Array(9).fill("x".repeat(60000))`})
 	request.ForModel = true
-	if got := rig.Parse(t, c.Send(request).JSON).Has("value.0", "truncated"); len(got.Raw) > toolgw.ModelChars {
+	if got := rig.Parse(t, c.Send(request).JSON).Has("value.0", "truncated"); len(got.Raw) > wire.ModelChars {
 		t.Errorf("a model gets %d characters", len(got.Raw))
 	}
 }
@@ -133,7 +133,7 @@ func TestBadInput(t *testing.T) {
 		c.Fails(tt.code, tt.tool, tt.args).Has("error", tt.named)
 	}
 	for _, bad := range []string{"{", "[]", `"text"`, "{}x", "\xff"} {
-		rig.Parse(t, c.Send(toolgw.Request{Tool: "chrome_console", Args: []byte(bad)}).JSON).Failed("invalid_argument")
+		rig.Parse(t, c.Send(wire.Request{Tool: "chrome_console", Args: []byte(bad)}).JSON).Failed("invalid_argument")
 	}
 	c.Eval("console.log('unharmed')")
 	c.Call("chrome_console", M{"limit": 0}).Want("entries.#.text", []string{"unharmed"})
@@ -142,14 +142,14 @@ func TestBadInput(t *testing.T) {
 func TestGroupSwitches(t *testing.T) {
 	t.Parallel()
 	c := rig.Start(t, M{"groups": "raw=false,debug=false"}).Lane(t, "a")
-	c.Control(toolgw.ControlCatalog, toolgw.CatalogArgs{All: true}).Lacks(`"chrome_cdp"`, `"chrome_debug"`).Has("tools.#.name", "chrome_click")
+	c.Control(wire.ControlCatalog, wire.CatalogArgs{All: true}).Lacks(`"chrome_cdp"`, `"chrome_debug"`).Has("tools.#.name", "chrome_click")
 	c.Fails("blocked", "chrome_cdp", M{"method": "Browser.getVersion"})
-	c.Control(toolgw.ControlStatus, nil).Want("nodes.0.browser.attempts", 0)
+	c.Control(wire.ControlStatus, nil).Want("nodes.0.browser.attempts", 0)
 }
 
 func TestDefaultToolListIsSmallAndFlat(t *testing.T) {
 	t.Parallel()
-	listed := rig.NewLane(t).Control(toolgw.ControlCatalog, nil).Lacks("$ref", "anyOf", "oneOf", "{{").Get("tools.#.{name,description,inputSchema}")
+	listed := rig.NewLane(t).Control(wire.ControlCatalog, nil).Lacks("$ref", "anyOf", "oneOf", "{{").Get("tools.#.{name,description,inputSchema}")
 	if t.Logf("%d tools, %d bytes", len(listed.Array()), len(listed.Raw)); len(listed.Raw) > 12_000 {
 		t.Errorf("the list is %d bytes", len(listed.Raw))
 	}

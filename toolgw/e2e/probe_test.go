@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 type M = rig.Map
@@ -54,10 +54,10 @@ func TestOriginalProbe(t *testing.T) {
 	c.Call("chrome_cdp", M{"method": "Target.getTargets"}).Want(`result.targetInfos.#(type=="page")#.targetId`, []string{tab})
 	c.Fails("invalid_argument", "chrome_cdp", M{"method": "NotA.domain"}).Has("error", "NotA.domain")
 
-	c.Control(toolgw.ControlDisconnect, nil).Want("nodes.0.browser.phase", "disconnected").Want("nodes.0.browser.lastDisconnect", "user")
+	c.Control(wire.ControlDisconnect, nil).Want("nodes.0.browser.phase", "disconnected").Want("nodes.0.browser.lastDisconnect", "user")
 	c.Fails("not_connected", "chrome_evaluate", M{"expression": "1"})
 	c.Call("chrome_console", M{"text": "probe-message"}).Want("entries.#", 1)
-	c.Control(toolgw.ControlConnect, nil).Want("nodes.0.browser.phase", "connected")
+	c.Control(wire.ControlConnect, nil).Want("nodes.0.browser.phase", "connected")
 	c.Fails("tab_closed", "chrome_evaluate", M{"expression": "1"}).Has("error", "Chrome has restarted", "data:text/html")
 	c.Visit("about:blank")
 }

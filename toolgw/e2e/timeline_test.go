@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func TestTimelineExplainsALane(t *testing.T) {
@@ -53,7 +53,7 @@ func TestTimelineExplainsALane(t *testing.T) {
 	request := c.Request("chrome_timeline", nil)
 	request.ForModel = true
 	text := c.Send(request).Text
-	if t.Log(text); len(text) > toolgw.ModelChars/10 || !strings.Contains(text, ref+" Save") || !strings.Contains(text, "more; see chrome_console") {
+	if t.Log(text); len(text) > wire.ModelChars/10 || !strings.Contains(text, ref+" Save") || !strings.Contains(text, "more; see chrome_console") {
 		t.Error("that is not what a model should get")
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // slowSite has a slow image, a style sheet that blocks, a long task, a layout shift and a slow button. It also serves files.
@@ -159,9 +159,9 @@ func TestVideoPlays(t *testing.T) {
 
 	c.Call("chrome_trace", M{"action": "start", "kind": "video"})
 	show("blue")
-	person := toolgw.TabArgs{Panel: "p", TargetID: tab}
-	c.Control(toolgw.ControlTake, person)
-	c.Control(toolgw.ControlHandBack, person)
+	person := wire.TabArgs{Panel: "p", TargetID: tab}
+	c.Control(wire.ControlTake, person)
+	c.Control(wire.ControlHandBack, person)
 	show("blue")
 	show("lime")
 	c.Call("chrome_trace", M{"action": "stop", "path": "cut.mp4"}).Has("incomplete", "person")

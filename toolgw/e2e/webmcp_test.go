@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func TestWebMCP(t *testing.T) {
@@ -61,7 +61,7 @@ func TestPowerToolsAreOptIn(t *testing.T) {
 	c := rig.Open(t, "")
 	c.Fails("unsupported", "chrome_webmcp", M{"action": "list"}).Has("hint", "--enable-features=WebMCP")
 	names := []string{"chrome_emulate", "chrome_route", "chrome_storage", "chrome_trace", "chrome_pdf", "chrome_webmcp"}
-	c.Control(toolgw.ControlCatalog, nil).Has("tools.#.name", "chrome_click").Lacks(names...)
-	c.Control(toolgw.ControlCatalog, M{"all": true}).Has("tools.#(unlisted==true)#.name", names...)
+	c.Control(wire.ControlCatalog, nil).Has("tools.#.name", "chrome_click").Lacks(names...)
+	c.Control(wire.ControlCatalog, M{"all": true}).Has("tools.#(unlisted==true)#.name", names...)
 	c.Call("browser_run", M{"code": `print(tool("chrome_pdf")["pages"])`}).Want("stdout", "1")
 }

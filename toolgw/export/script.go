@@ -15,7 +15,6 @@ import (
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
-	"github.com/cdp-node/cdp-node/toolgw"
 )
 
 //go:embed findtab.py
@@ -110,17 +109,11 @@ func (s *script) take(entry *events.Entry) bool {
 		s.tab(entry.TargetID).visited(data.URL)
 	case *events.Call:
 		// A script is replayed whole, since much of what it does is raw CDP, which the journal does not hold.
-		if entry.Type == events.TypeFinished && data.Within == "" && acts(data.Tool) {
+		if entry.Type == events.TypeFinished && data.Within == "" && data.Acting() {
 			s.call(entry.TargetID, data)
 		}
 	}
 	return true
-}
-
-// acts reports whether a tool's calls can change a page.
-func acts(name string) bool {
-	tool, err := toolgw.Lookup(name)
-	return err == nil && (!tool.Observes && name != "chrome_snapshot" || name == "chrome_dialog")
 }
 
 func (t *tab) visited(url string) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/roster"
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func TestBadJoinsAreNamed(t *testing.T) {
@@ -118,7 +118,7 @@ func TestMembersReachOnlyWhatIsTheirs(t *testing.T) {
 	if texts := history(observerHome); len(texts) == 0 || slices.Contains(texts, "intruded") {
 		t.Errorf("the observer reads %v", texts)
 	}
-	rig.Parse(t, observer.Client.Control(t.Context(), toolgw.ControlRelease, "a").JSON).Failed("blocked")
+	rig.Parse(t, observer.Client.Control(t.Context(), wire.ControlRelease, M{"lane": "a"}).JSON).Failed("blocked")
 	if reply, err := observer.Client.Conn.Request("$JS.hub.API.DIRECT.GET.STATE", []byte(`{"seq": 1}`), time.Second); err == nil {
 		t.Errorf("an observer read the hub's state: %s", reply.Data)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func median(samples []time.Duration) float64 {
@@ -49,7 +49,7 @@ func BenchmarkManyWorkers(b *testing.B) {
 			rig.Check(b, err)
 			version := hub.Address().Version
 			for i := range count {
-				c.Control(toolgw.ControlInvite, M{"name": fmt.Sprint("w", i)})
+				c.Control(wire.ControlInvite, M{"name": fmt.Sprint("w", i)})
 				hello, _ := json.Marshal(M{"lease": M{"boot": "b"}, "version": version, "maxLanes": 1 << 20})
 				go func() {
 					for beat := time.Tick(500 * time.Millisecond); conn.Publish(fmt.Sprint("cdp.hello.w", i), hello) == nil; {

@@ -21,7 +21,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func TestFarm(t *testing.T) {
@@ -203,8 +203,8 @@ func TestClientsKeepApartAndAFullFarmSaysBusy(t *testing.T) {
 	ada.Call("chrome_evaluate", M{"lane": "second", "expression": "document.cookie"}).Want("value", "who=ada")
 	operator.Visit(site.URL)
 	operator.Sees("document.cookie", "")
-	bob.Control(toolgw.ControlStatus, nil).Want("nodes.1.load", 3).Want("nodes.1.lanes.#.name", []string{"shop"})
-	rig.Parse(t, bob.Client.Control(t.Context(), toolgw.ControlInvite, M{"name": "eve"}).JSON).Failed("blocked")
+	bob.Control(wire.ControlStatus, nil).Want("nodes.1.load", 3).Want("nodes.1.lanes.#.name", []string{"shop"})
+	rig.Parse(t, bob.Client.Control(t.Context(), wire.ControlInvite, M{"name": "eve"}).JSON).Failed("blocked")
 
 	// The calls of a lane that waits for room keep their order.
 	queued := make(chan rig.Reply, 5)
@@ -234,16 +234,16 @@ func TestClientsKeepApartAndAFullFarmSaysBusy(t *testing.T) {
 // watchAndTakeOver does what the panel does.
 func watchAndTakeOver(t *testing.T, c *rig.Caller, tab string) {
 	c.Eval(`document.body.innerHTML = "<input id=i>"; i.focus()`)
-	pictures, err := c.Client.Conn.SubscribeSync(toolgw.LiveSubject("*", "view"))
+	pictures, err := c.Client.Conn.SubscribeSync(wire.LiveSubject("*", "*", "view"))
 	rig.Check(t, err)
-	watch := toolgw.WatchArgs{Panel: "p", View: "view", Live: tab}
-	c.Control(toolgw.ControlWatch, watch).Want("nodes.#.name", []string{"w1", "w2", "w3"}).Want("targets.#.lane", []string{"work"}).Want("lanes.#.node", []string{"w3"})
+	watch := wire.WatchArgs{Panel: "p", View: "view", Live: tab}
+	c.Control(wire.ControlWatch, watch).Want("nodes.#.name", []string{"w1", "w2", "w3"}).Want("targets.#.lane", []string{"work"}).Want("lanes.#.node", []string{"w3"})
 	_, err = pictures.NextMsg(rig.Patience)
 	rig.Check(t, err)
-	c.Control(toolgw.ControlTake, toolgw.TabArgs{Panel: "p", TargetID: tab})
-	c.Control(toolgw.ControlInput, M{"panel": "p", "targetId": tab, "gestures": []M{{"type": "text", "text": "by hand"}}})
-	c.Control(toolgw.ControlHandBack, toolgw.TabArgs{Panel: "p", TargetID: tab})
-	c.Control(toolgw.ControlUnwatch, watch)
+	c.Control(wire.ControlTake, wire.TabArgs{Panel: "p", TargetID: tab})
+	c.Control(wire.ControlInput, M{"panel": "p", "targetId": tab, "gestures": []M{{"type": "text", "text": "by hand"}}})
+	c.Control(wire.ControlHandBack, wire.TabArgs{Panel: "p", TargetID: tab})
+	c.Control(wire.ControlUnwatch, watch)
 	c.Sees("i.value.length", len("by hand"))
 }
 

@@ -1,22 +1,17 @@
 package farm
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/nats-io/nats.go"
-	"github.com/tidwall/gjson"
 
-	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/buffers"
-	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/roster"
 	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // Hub places lanes on workers, and routes their calls. It is its node's toolgw.Backend.
@@ -24,7 +19,8 @@ type Hub struct {
 	*server
 	roster     *roster.Roster
 	disconnect func(connection uint64)
-	table      *table
+	placements *placements
+	controls   map[string]*toolgw.Tool // They answer for the whole farm, in place of the node's own.
 	order      order
 	mirrors    *mirrors
 }
@@ -37,21 +33,19 @@ func StartHub(ctx context.Context, config Config, members *roster.Roster, discon
 	}
 	h := &Hub{server: newServer(config), roster: members, disconnect: disconnect}
 	h.mirrors = &mirrors{server: h.server, origins: map[string]buffers.Origin{}}
-	if h.table, err = openTable(ctx, config.Local.State, members, in); err != nil {
+	h.controls = h.defineControls()
+	h.placements, err = openPlacements(ctx, config.Local.State, members, in)
+	if err != nil {
 		return nil, err
 	}
-	_, helloErr := config.Conn.Subscribe(helloPrefix+"*", h.takeHello)
-	_, clientErr := config.Conn.Subscribe("cdp.client.*.>", h.takeClientMessage)
-	if err := cmp.Or(helloErr, clientErr); err != nil {
+	if _, err := config.Conn.Subscribe(helloPrefix+"*", h.takeHello); err != nil {
 		return nil, err
 	}
-	countSelf := func() {
-		if !h.Settings.Get().NoBrowser {
-			h.table.heard(h.Name, h.hello(), true)
-		}
+	if _, err := config.Conn.Subscribe(guestPrefix+"*.>", h.takeGuestMessage); err != nil {
+		return nil, err
 	}
-	countSelf()
-	h.every(countSelf)
+	h.countSelf()
+	h.every(h.countSelf)
 	h.every(func() {
 		said, _ := jsonx.Marshal(hello{Lease: h.lease(), Version: h.Version})
 		_ = h.Conn.Publish(hubSubject, said)
@@ -59,181 +53,103 @@ func StartHub(ctx context.Context, config Config, members *roster.Roster, discon
 	return h, nil
 }
 
+// countSelf makes a hub that has a browser one of its own workers.
+func (h *Hub) countSelf() {
+	if !h.Settings.Get().NoBrowser {
+		h.placements.heardSelf(h.Name, h.hello())
+	}
+}
+
+func (h *Hub) roleOf(name string) string { return h.roster.All()[name].Role }
+
 func (h *Hub) takeHello(message *nats.Msg) {
 	var said hello
 	name := strings.TrimPrefix(message.Subject, helloPrefix)
-	if h.roster.All()[name].Role != roster.Worker || jsonx.Unmarshal(message.Data, &said) != nil || said.Version != h.Version {
+	if h.roleOf(name) != roster.Worker || jsonx.Unmarshal(message.Data, &said) != nil || said.Version != h.Version {
 		return
 	}
 	h.mirrors.ensure(name, said.Origin)
-	if w, orphans := h.table.heard(name, said, false); len(orphans) > 0 {
-		h.spawn(func() {
-			h.table.fenced(w, slices.DeleteFunc(orphans, func(lane string) bool {
-				name, _ := jsonx.Marshal(lane)
-				code := w.peer.control(h.ctx, toolgw.ControlRelease, name).Code
-				return code != "" && code != fault.NotFound
-			}))
-		})
+	w, orphans := h.placements.heard(name, said)
+	if len(orphans) > 0 {
+		h.spawn(func() { h.closeOrphans(w, orphans) })
 	}
 }
 
-var errObserver = fault.New(fault.Blocked, "an observer may only read events and the status").Next("ask for a code with --role client")
+// closeOrphans closes, on a worker that is back, the lanes that were opened elsewhere while it was lost.
+func (h *Hub) closeOrphans(w *worker, orphans []string) {
+	var closed []string
+	for _, lane := range orphans {
+		code := w.peer.control(h.ctx, wire.Request{Tool: wire.ControlRelease, Lane: lane}).Code()
+		if code == "" || code == fault.NotFound {
+			closed = append(closed, lane)
+		}
+	}
+	h.placements.orphansClosed(w, closed)
+}
 
-func (h *Hub) takeClientMessage(message *nats.Msg) {
-	name, verb, _ := strings.Cut(strings.TrimPrefix(message.Subject, "cdp.client."), ".")
-	role := h.roster.All()[name].Role
-	if role != roster.Client && (role != roster.Observer || verb == verbPut || verb == verbGet) {
+func (h *Hub) takeGuestMessage(message *nats.Msg) {
+	name, verb, _ := strings.Cut(strings.TrimPrefix(message.Subject, guestPrefix), ".")
+	role := h.roleOf(name)
+	movesFile := verb == verbPut || verb == verbGet
+	if role != roster.Client && (role != roster.Observer || movesFile) {
 		return
 	}
-	h.handle(service{
-		inbox: "_INBOX_" + name + ".",
-		begin: func(ctx context.Context, _ call, request toolgw.Request) func() toolgw.Result {
-			if request.Caller = name + ":" + request.Caller; role != roster.Client {
-				return refuse(errObserver)
-			}
-			return h.beginFor(ctx, name, request)
-		},
-		control: func(ctx context.Context, control string, data []byte) toolgw.Result {
-			if role != roster.Client && control != toolgw.ControlStatus && control != toolgw.ControlSync {
-				return toolgw.Failure(errObserver)
-			}
-			return h.controlFor(ctx, name, control, data)
-		},
-	}, verb, message)
+	begin := func(ctx context.Context, request wire.Request) func() wire.Result {
+		request.Caller = name + ":" + request.Caller
+		// Who a guest is, and which lane it gets, is for the hub to say.
+		request.Relay = wire.Relay{Guest: true, Delivery: request.Relay.Delivery}
+		if role == roster.Client {
+			request.Relay.Tenant = name
+		}
+		return h.Begin(ctx, request)
+	}
+	h.handle(service{inbox: guestInbox(name), begin: begin}, verb, message)
 }
 
-// Begin implements toolgw.Backend.
-func (h *Hub) Begin(ctx context.Context, request toolgw.Request) func() toolgw.Result {
-	return h.beginFor(ctx, "", request)
-}
+// guestInbox starts the reply subjects of a client or an observer.
+func guestInbox(name string) string { return "_INBOX_" + name + "." }
 
-// qualify gives a client's lane a name that no other client's has.
-func qualify(tenant, lane string) string { return strings.TrimPrefix(tenant+"/", "/") + lane }
-
-// beginFor admits a call of one client, or of the hub's own callers if tenant is empty.
-func (h *Hub) beginFor(ctx context.Context, tenant string, request toolgw.Request) func() toolgw.Result {
-	route, err := toolgw.RouteOf(h.Settings.Get(), request)
+// Begin implements toolgw.Backend. A call's traits say where it runs.
+func (h *Hub) Begin(ctx context.Context, request wire.Request) func() wire.Result {
+	tool, err := h.toolFor(request)
 	if err != nil {
-		return refuse(err)
+		return toolgw.Refuse(err)
 	}
-	if route.Lists {
-		return func() toolgw.Result { return h.listLanes(tenant) }
+	if err := checkGuest(tool, request.Relay); err != nil {
+		return toolgw.Refuse(err)
 	}
-	route.Lane = qualify(tenant, route.Lane)
-	wait, sent := h.order.take(route.Lane)
-	return func() toolgw.Result {
-		defer sent()
-		wait(ctx)
-		result := h.route(ctx, tenant, route, request, sent)
-		if tenant != "" {
-			result.JSON = bytes.ReplaceAll(result.JSON, []byte(`"lane":"`+tenant+`/`), []byte(`"lane":"`))
-		}
-		return result
-	}
-}
-
-func (h *Hub) route(ctx context.Context, tenant string, route toolgw.Route, request toolgw.Request, sent func()) toolgw.Result {
-	want := placement{Lane: route.Lane, Tenant: tenant, Isolated: route.Isolated, Labels: route.Labels}
-	ofTab, ofLane := h.table.nodeOf(route.TargetID, route.Lane)
-	if route.TargetID != "" && ofTab == "" {
-		ofTab = h.mirrors.nodeOf(ctx, route.TargetID)
-	}
+	parsed, err := tool.Parse(h.Settings.Get(), request)
 	switch {
-	case route.Closes && ofLane == "":
-		return toolgw.Failure(fault.New(fault.NotFound, "there is no lane %q", route.Lane).Next("browser_lane list names them"))
-	case route.ReadsLane && ofLane == "": // Asking after a closed lane must not open it again, perhaps elsewhere.
-		if err := h.sync(ctx, true); err != nil {
-			return toolgw.Failure(err)
+	case err != nil:
+		return toolgw.Refuse(err)
+	case parsed.ListsLanes:
+		return func() wire.Result { return h.listLanes(request.Relay.Tenant) }
+	case parsed.Scope == toolgw.OnLane:
+		return h.beginOnLane(ctx, parsed, request)
+	case parsed.Scope == toolgw.OnTab:
+		if node := h.placements.nodeOfTab(parsed.Place.TargetID); h.roleOf(node) == roster.Worker {
+			return func() wire.Result { return h.placements.peer(node).call(ctx, request, func() {}) }
 		}
-		request.Lane, request.Args = route.Lane, toolgw.WithoutLane(request.Args)
-		return h.mirrors.readLane(ctx, request)
-	case ofTab != "" && ofLane != "" && ofTab != ofLane && route.Selects:
-		return toolgw.Failure(fault.New(fault.Conflict, "that tab is on node %s, and the lane on %s", ofTab, ofLane).Next("give its targetId with each call, or select it in a new lane"))
-	case ofTab != "" && ofLane != "" && ofTab != ofLane:
-		want.Lane = qualify(tenant, "guest@"+ofTab) // A lane never has two nodes.
 	}
-	want.Node = ofTab
-	s, err := h.table.take(ctx, want, route.Opens && ofTab == "")
-	if err != nil {
-		return toolgw.Failure(err)
-	}
-	request.Lane, request.Args = s.Lane, toolgw.WithoutLane(request.Args)
-	result := h.callSeated(ctx, s, route, request, sent)
-	h.table.leave(s, gjson.GetBytes(result.JSON, "targetId").Str, route.TargetID == "" || route.Selects, route.Closes && result.Code == "")
-
-	addition := struct {
-		Node string     `json:"node"`
-		Lost *placement `json:"lost,omitempty"`
-	}{Node: s.Node}
-	if s.lost != nil {
-		addition.Lost = &placement{Lane: s.lost.Lane, Node: s.lost.Node, TargetID: s.lost.TargetID, URL: s.lost.URL}
-	}
-	added, _ := jsonx.Marshal(addition)
-	result.JSON = jsonx.Merge(result.JSON, added)
-	return result
+	return h.Local.BeginTool(ctx, tool, request)
 }
 
-func (h *Hub) callSeated(ctx context.Context, s *seat, route toolgw.Route, request toolgw.Request, sent func()) toolgw.Result {
-	c := call{Lane: s.Lane, Tenant: s.Tenant, Isolated: s.Isolated}
-	if s.worker.peer == nil {
-		run := h.beginHere(ctx, c, request)
-		sent()
-		return run()
+func (h *Hub) toolFor(request wire.Request) (*toolgw.Tool, error) {
+	if own := h.controls[request.Tool]; own != nil && request.Internal {
+		return own, nil
 	}
-	result := toolgw.Failure(s.worker.peer.errUnreachable())
-	if h.roster.All()[s.Node].Role == roster.Worker {
-		result = s.worker.peer.forward(ctx, h.Settings.Get(), c, request, sent)
-	} else {
-		s.worker.peer.forget()
-	}
+	return h.Local.Catalog.ToolFor(request)
+}
+
+// checkGuest refuses what the role of a client or an observer does not allow.
+func checkGuest(tool *toolgw.Tool, relay wire.Relay) error {
 	switch {
-	case result.Code != fault.NodeLost:
-		return result
-	case route.Closes && s.worker.lost():
-		return answer(map[string]any{"lane": s.Lane, "closed": true, "hint": "its node is lost, and closes its tabs when it returns"}, nil)
-	case route.ReadsLane:
-		return h.Local.ReadMirror(ctx, s.Node, "", request)
-	case route.ReadsLog && events.IsToken(cmp.Or(route.TargetID, s.TargetID)):
-		return h.Local.ReadMirror(ctx, s.Node, cmp.Or(route.TargetID, s.TargetID), request)
+	case !relay.Guest:
+		return nil
+	case relay.Tenant == "" && !tool.ForObservers:
+		return fault.New(fault.Blocked, "an observer may only read events and the status").Next("ask for a code with --role client")
+	case tool.Scope == toolgw.OnHubForOperator || tool.Scope == toolgw.OnCaller:
+		return fault.New(fault.Blocked, "%s is for the hub's own operator", tool.Name).Next("do it on the hub")
 	}
-	next := "Wait for the node, or reopen"
-	if _, member := h.roster.All()[s.Node]; !member && s.Node != h.Name {
-		next = "The node was revoked; reopen"
-	}
-	return toolgw.Failure(fault.From(result.Decode(nil)).Next(
-		"check what it did; its tab was at %s. %s the lane elsewhere, without its tabs and cookies, with chrome_navigate", cmp.Or(s.URL, "about:blank"), next))
-}
-
-func (h *Hub) listLanes(tenant string) toolgw.Result {
-	type listed struct {
-		lane.Status
-		Node   string `json:"node"`
-		Health string `json:"health"`
-	}
-	lanes := []listed{}
-	for _, node := range h.statusFor(tenant) {
-		for _, status := range node.Lanes {
-			lanes = append(lanes, listed{status, node.Name, node.Health})
-		}
-	}
-	return answer(map[string]any{"lanes": lanes}, nil)
-}
-
-// statusFor describes the workers as a client may see them: with its own lanes, under its names for them.
-func (h *Hub) statusFor(tenant string) []toolgw.NodeStatus {
-	nodes := h.table.statuses()
-	for i := range nodes {
-		nodes[i].Load = len(nodes[i].Lanes)
-		if h.roster.All()[tenant].Role == roster.Client {
-			own := []lane.Status{}
-			for _, status := range nodes[i].Lanes {
-				if name, isOwn := strings.CutPrefix(status.Name, tenant+"/"); isOwn {
-					status.Name = name
-					own = append(own, status)
-				}
-			}
-			nodes[i].Lanes = own
-		}
-	}
-	return nodes
+	return nil
 }

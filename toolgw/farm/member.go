@@ -2,7 +2,6 @@ package farm
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -14,14 +13,19 @@ import (
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/roster"
 	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 const (
-	hubSubject  = "cdp.hub"    // The hub's hello.
-	helloPrefix = "cdp.hello." // A worker's. It gets no reply.
+	hubSubject  = "cdp.hub"     // The hub's hello.
+	helloPrefix = "cdp.hello."  // A worker's. It gets no reply.
+	guestPrefix = "cdp.client." // With a guest's name, it starts the subjects on which that calls the hub.
 	// probeEvery is how often a member that hears no hub finds out why.
 	probeEvery = 5 * time.Second
 )
+
+// workerPrefix starts the subjects on which the hub calls a worker.
+func workerPrefix(name string) string { return "cdp.node." + name + "." }
 
 // hello is what a node says at each beat. The hub's has only the lease and the version.
 type hello struct {
@@ -39,16 +43,6 @@ func (s *server) hello() hello {
 	return hello{Lease: s.lease(), Version: s.Version, Status: status, Origin: s.Local.Log.Origin(), MaxLanes: current.MaxLanes}
 }
 
-// beginHere runs a call of the farm's on this node.
-func (s *server) beginHere(ctx context.Context, c call, request toolgw.Request) func() toolgw.Result {
-	if c.Tenant != "" || c.Isolated {
-		if _, err := s.Local.Lanes.OpenFor(c.Lane, c.Tenant, c.Isolated); err != nil {
-			return refuse(err)
-		}
-	}
-	return s.Local.Begin(ctx, request)
-}
-
 // Member is a node's part in a farm that it has joined. As a Backend it is a
 // worker's own gateway, or passes a client's calls to the hub.
 type Member struct {
@@ -56,6 +50,7 @@ type Member struct {
 	role   string
 	hub    *peer
 	order  order
+	status *toolgw.Tool // Answers for this node alone.
 	linked atomic.Bool
 }
 
@@ -66,77 +61,93 @@ func Join(config Config, role string, probe func(context.Context) error, expel f
 	if err != nil {
 		return nil, err
 	}
-	m := &Member{server: newServer(config), role: role, hub: newPeer(roster.Hub, "cdp.client."+config.Name+".", in)}
-	_, err = config.Conn.Subscribe(hubSubject, func(message *nats.Msg) {
-		var said hello
-		if jsonx.Unmarshal(message.Data, &said) != nil {
-			return
+	m := &Member{server: newServer(config), role: role, hub: newPeer(roster.Hub, guestPrefix+config.Name+".", in)}
+	m.status = toolgw.Define(toolgw.Tool{Name: wire.ControlStatus, Traits: toolgw.Traits{Internal: true}}, m.ownStatus)
+	if _, err := config.Conn.Subscribe(hubSubject, func(message *nats.Msg) { m.hearHub(message, expel) }); err != nil {
+		return nil, err
+	}
+	if role == roster.Worker {
+		if err := m.serveHub(); err != nil {
+			return nil, err
 		}
-		if said.Version != m.Version {
-			expel(fault.New(fault.Conflict, "the hub runs version %s, and this node %s", said.Version, m.Version).Next("install the same version on both"))
-			return
-		}
-		m.hub.heard(said.Lease)
-		m.linked.Store(true)
-	})
-	if err == nil && role == roster.Worker {
-		err = m.work()
 	}
 	var probed time.Time
 	m.every(func() {
-		if m.hub.lost() && time.Since(probed) > probeEvery {
-			if err := probe(m.ctx); err != nil && !fault.Is(err, fault.NotConnected) {
-				expel(err)
-			}
-			probed = time.Now()
+		if !m.hub.lost() || time.Since(probed) < probeEvery {
+			return
 		}
+		if err := probe(m.ctx); err != nil && !fault.Is(err, fault.NotConnected) {
+			expel(err)
+		}
+		probed = time.Now()
 	})
-	return m, err
+	return m, nil
 }
 
-func (m *Member) work() error {
-	prefix := "cdp.node." + m.Name + "."
-	offered := service{inbox: "_INBOX_hub." + m.Name + ".", begin: m.beginHere, control: m.Local.Control}
-	_, err := m.Conn.Subscribe(prefix+">", func(message *nats.Msg) { m.handle(offered, strings.TrimPrefix(message.Subject, prefix), message) })
+func (m *Member) hearHub(message *nats.Msg, expel func(error)) {
+	var said hello
+	if jsonx.Unmarshal(message.Data, &said) != nil {
+		return
+	}
+	if said.Version != m.Version {
+		expel(fault.New(fault.Conflict, "the hub runs version %s, and this node %s", said.Version, m.Version).
+			Next("install the same version on both"))
+		return
+	}
+	m.hub.heard(said.Lease)
+	m.linked.Store(true)
+}
+
+// serveHub takes the hub's calls, and says hello to it at each beat.
+func (m *Member) serveHub() error {
+	prefix := workerPrefix(m.Name)
+	offered := service{inbox: "_INBOX_hub." + m.Name + ".", begin: m.Local.Begin}
+	_, err := m.Conn.Subscribe(prefix+">", func(message *nats.Msg) {
+		m.handle(offered, strings.TrimPrefix(message.Subject, prefix), message)
+	})
+	if err != nil {
+		return err
+	}
 	m.every(func() {
 		said, _ := jsonx.Marshal(m.hello())
 		_ = m.Conn.Publish(helloPrefix+m.Name, said)
 	})
-	return err
+	return nil
 }
 
 // Begin implements toolgw.Backend. A call made on a worker stays there.
-func (m *Member) Begin(ctx context.Context, request toolgw.Request) func() toolgw.Result {
+func (m *Member) Begin(ctx context.Context, request wire.Request) func() wire.Result {
+	asksStatus := request.Internal && request.Tool == m.status.Name
+	if asksStatus && (m.role == roster.Worker || m.hub.lost()) {
+		return m.Local.BeginTool(ctx, m.status, request)
+	}
 	if m.role == roster.Worker {
 		return m.Local.Begin(ctx, request)
 	}
 	current := m.Settings.Get()
-	route, err := toolgw.RouteOf(current, request)
-	if err != nil {
-		return refuse(err)
+	parsed, err := m.Local.Catalog.Parse(current, request)
+	switch {
+	case err != nil:
+		return toolgw.Refuse(err)
+	case parsed.Scope == toolgw.OnCaller:
+		return m.Local.Begin(ctx, request)
+	case parsed.Scope != toolgw.OnLane:
+		return func() wire.Result { return m.hub.call(ctx, request, func() {}) }
 	}
-	wait, sent := m.order.take(route.Lane)
-	return func() toolgw.Result {
+	wait, sent := m.order.take(parsed.Place.Lane)
+	return func() wire.Result {
 		wait(ctx)
-		return m.hub.forward(ctx, current, call{Lane: route.Lane}, request, sent)
+		return m.hub.forward(ctx, current, parsed, request, sent)
 	}
 }
 
-// ownControls are about a client's own node, not the farm.
-var ownControls = []string{toolgw.ControlCatalog, toolgw.ControlSettings, toolgw.ControlStop}
-
-// Control implements toolgw.Backend.
-func (m *Member) Control(ctx context.Context, name string, data []byte) toolgw.Result {
-	if name == toolgw.ControlStatus && (m.role == roster.Worker || m.hub.lost()) {
-		status := m.Local.Status(ctx)
-		status.Role, status.Labels, status.Health = m.role, m.Settings.Get().Label, Up
-		if !m.linked.Load() || m.hub.lost() {
-			status.Health = "cut off from the hub"
-		}
-		return answer(toolgw.Status{Nodes: []toolgw.NodeStatus{status}}, nil)
+func (m *Member) ownStatus(ctx context.Context, c *toolgw.Call, _ *struct{}) (*toolgw.Status, error) {
+	status := m.Local.Status(ctx)
+	status.Role = m.role
+	status.Labels = c.Settings.Label
+	status.Health = Up
+	if !m.linked.Load() || m.hub.lost() {
+		status.Health = "cut off from the hub"
 	}
-	if m.role == roster.Worker || slices.Contains(ownControls, name) {
-		return m.Local.Control(ctx, name, data)
-	}
-	return m.hub.control(ctx, name, data)
+	return &toolgw.Status{Nodes: []toolgw.NodeStatus{status}}, nil
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/events"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // mirrors keeps the hub's copy of each worker's events.
@@ -48,8 +48,8 @@ func (m *mirrors) nodeOf(ctx context.Context, targetID string) string {
 }
 
 // readLane answers a read of a lane that no worker has now.
-func (m *mirrors) readLane(ctx context.Context, request toolgw.Request) toolgw.Result {
-	node := m.server.Local.Log.NodeOfLane(ctx, request.Lane)
+func (m *mirrors) readLane(ctx context.Context, lane string, request wire.Request) wire.Result {
+	node := m.server.Local.Log.NodeOfLane(ctx, lane)
 	if node == m.server.Name {
 		node = ""
 	}

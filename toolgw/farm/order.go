@@ -19,7 +19,8 @@ func (o *order) take(lane string) (wait func(context.Context), sent func()) {
 	if o.last == nil {
 		o.last = map[string]chan struct{}{}
 	}
-	previous, mine := o.last[lane], make(chan struct{})
+	previous := o.last[lane]
+	mine := make(chan struct{})
 	o.last[lane] = mine
 	wait = func(ctx context.Context) {
 		if previous != nil {
@@ -35,7 +36,8 @@ func (o *order) take(lane string) (wait func(context.Context), sent func()) {
 		}
 		o.mu.Lock()
 		defer o.mu.Unlock()
-		if close(mine); o.last[lane] == mine {
+		close(mine)
+		if o.last[lane] == mine {
 			delete(o.last, lane)
 		}
 	})

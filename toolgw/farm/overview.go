@@ -2,78 +2,78 @@ package farm
 
 import (
 	"context"
-	"slices"
-	"strings"
-	"sync"
+	"crypto/rand"
 
 	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
-// eachWorker runs ask for all the workers that are up, at once, and waits.
-func (h *Hub) eachWorker(ask func(index int, p *peer), nodes []toolgw.NodeStatus) {
-	var all sync.WaitGroup
+// askEveryNode passes a panel's control to the hub's own gateway, and to each of nodes that is up.
+// The result of a node that is not up is zero.
+func (h *Hub) askEveryNode(ctx context.Context, request wire.Request, nodes []toolgw.NodeStatus) (own wire.Result, all []wire.Result) {
+	request.ID = rand.Text()
+	own = h.Local.Begin(ctx, request)()
+	all = make([]wire.Result, len(nodes))
+	h.eachWorker(nodes, func(i int, p *peer) { all[i] = p.control(ctx, request) })
 	for i, node := range nodes {
-		if node.Name != h.Name && (node.Health == Up || node.Health == Draining) {
-			all.Go(func() { ask(i, h.table.peer(node.Name)) })
+		if node.Name == h.Name {
+			all[i] = own
 		}
 	}
-	all.Wait()
+	return own, all
 }
 
-// watch tells every node that a panel is there, or has left, and joins their
-// overviews. The node that has the panel's tab sends it the pictures.
-func (h *Hub) watch(ctx context.Context, tenant, control string, data []byte) toolgw.Result {
-	var whole toolgw.Overview
-	if err := h.Local.Control(ctx, control, data).Decode(&whole); err != nil {
-		return toolgw.Failure(err)
-	}
-	nodes := h.statusFor(tenant)
-	views := make([]toolgw.Overview, len(nodes))
-	h.eachWorker(func(i int, p *peer) { _ = p.control(ctx, control, data).Decode(&views[i]) }, nodes)
-	if i := slices.IndexFunc(nodes, func(node toolgw.NodeStatus) bool { return node.Name == h.Name }); i >= 0 {
-		views[i] = whole
-	}
-	whole.Lanes, whole.Targets = []toolgw.LaneView{}, []toolgw.TargetView{}
-	for i, node := range nodes {
-		view := views[i]
-		whole.Nodes = append(whole.Nodes, toolgw.NodeView{Name: node.Name, Health: node.Health, Load: node.Load, MaxLanes: node.MaxLanes, Labels: node.Labels, Error: view.Browser.Error})
-		if view.Name == "" { // It did not answer, and its lanes can still be closed.
-			for _, l := range node.Lanes {
-				view.Lanes = append(view.Lanes, toolgw.LaneView{Name: qualify(tenant, l.Name), Isolated: l.Isolated, Calls: l.Calls})
-			}
-		}
-		for _, l := range view.Lanes {
-			l.Node = node.Name
-			whole.Lanes = append(whole.Lanes, l)
-		}
-		for _, t := range view.Targets {
-			t.Node = node.Name
-			whole.Targets = append(whole.Targets, t)
-		}
-		h.table.noteTabs(node.Name, view.Targets)
-	}
-	if prefix := qualify(tenant, ""); tenant != "" {
-		whole.Settings = toolgw.SettingsView{Secrets: map[string][]string{}}
-		whole.Lanes = slices.DeleteFunc(whole.Lanes, func(l toolgw.LaneView) bool { return !strings.HasPrefix(l.Name, prefix) })
-		whole.Targets = slices.DeleteFunc(whole.Targets, func(t toolgw.TargetView) bool { return !strings.HasPrefix(t.Lane, prefix) })
-		for i := range whole.Lanes {
-			whole.Lanes[i].Name = whole.Lanes[i].Name[len(prefix):]
-		}
-		for i := range whole.Targets {
-			t := &whole.Targets[i]
-			if t.Lane = t.Lane[len(prefix):]; t.Help != nil {
-				t.Help.Lane = strings.TrimPrefix(t.Help.Lane, prefix)
-			}
-		}
-	}
-	whole.Guest, whole.Routes = tenant != "", tenant != "" || h.Settings.Get().NoBrowser
-	return answer(&whole, nil)
+func (h *Hub) unwatch(ctx context.Context, c *toolgw.Call, _ *wire.WatchArgs) (*struct{}, error) {
+	own, _ := h.askEveryNode(ctx, c.Request, h.placements.statuses()) // A view that is not ended lapses.
+	return nil, own.Decode(new(struct{}))
 }
 
-func (t *table) noteTabs(node string, targets []toolgw.TargetView) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, target := range targets {
-		t.noteTab(target.ID, node)
+// watch tells every node that a panel is there, and joins their overviews. The node that has the panel's tab sends it the pictures.
+func (h *Hub) watch(ctx context.Context, c *toolgw.Call, _ *wire.WatchArgs) (*toolgw.Overview, error) {
+	relay := c.Request.Relay
+	nodes := h.workersFor(relay.Tenant)
+	own, results := h.askEveryNode(ctx, c.Request, nodes)
+	whole := &toolgw.Overview{}
+	if err := own.Decode(whole); err != nil {
+		return nil, err
+	}
+	whole.Lanes = []toolgw.LaneView{}
+	whole.Targets = []toolgw.TargetView{}
+	whole.Guest = relay.Guest
+	whole.Routes = relay.Guest || c.Settings.NoBrowser
+	for i, node := range nodes {
+		var view toolgw.Overview
+		if results[i].Decode(&view) != nil || view.Name == "" { // It did not answer, and its lanes can still be closed.
+			view = overviewOfSilent(node)
+		}
+		h.placements.noteTabs(node.Name, view.Targets)
+		addNode(whole, node, view)
+	}
+	return whole, nil
+}
+
+func overviewOfSilent(node toolgw.NodeStatus) (view toolgw.Overview) {
+	for _, lane := range node.Lanes {
+		view.Lanes = append(view.Lanes, toolgw.LaneView{Name: lane.Name, Isolated: lane.Isolated, Calls: lane.Calls})
+	}
+	return view
+}
+
+func addNode(whole *toolgw.Overview, node toolgw.NodeStatus, view toolgw.Overview) {
+	whole.Nodes = append(whole.Nodes, toolgw.NodeView{
+		Name:     node.Name,
+		Health:   node.Health,
+		Load:     node.Load,
+		MaxLanes: node.MaxLanes,
+		Labels:   node.Labels,
+		Error:    view.Browser.Error,
+	})
+	for _, lane := range view.Lanes {
+		lane.Node = node.Name
+		whole.Lanes = append(whole.Lanes, lane)
+	}
+	for _, target := range view.Targets {
+		target.Node = node.Name
+		whole.Targets = append(whole.Targets, target)
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/app/node"
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 type M = rig.Map
@@ -89,7 +89,7 @@ func awaitHealth(c *rig.Caller, health string, names ...string) {
 	c.T.Helper()
 	for _, name := range names {
 		rig.Eventually(c.T, name+" is "+health, func() bool {
-			return c.Control(toolgw.ControlStatus, nil).Text(`nodes.#(name=="`+name+`").health`) == health
+			return c.Control(wire.ControlStatus, nil).Text(`nodes.#(name=="`+name+`").health`) == health
 		})
 	}
 }

@@ -1,7 +1,6 @@
 package farm
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"log/slog"
@@ -12,10 +11,13 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/cdp-node/cdp-node/actors"
+	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/files"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/settings"
 	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // Config is what every part of a farm needs from its node.
@@ -31,9 +33,8 @@ type Config struct {
 // service is what a server offers to one caller.
 type service struct {
 	// inbox is the start of that caller's reply subjects.
-	inbox   string
-	begin   func(context.Context, call, toolgw.Request) func() toolgw.Result
-	control func(ctx context.Context, name string, data []byte) toolgw.Result
+	inbox string
+	begin func(context.Context, wire.Request) func() wire.Result
 }
 
 // server is the serving end of links, and the life of a node's part in the farm.
@@ -49,13 +50,15 @@ type server struct {
 	running map[string]*served // By the caller's inbox and the call's id.
 }
 
+// served is a call that a server runs for a peer.
 type served struct {
 	cancel context.CancelCauseFunc
-	expiry *time.Timer
+	expiry *time.Timer // Cancels it once its caller is not heard.
 	acked  chan struct{}
 }
 
-var errAbandoned = fault.New(fault.NodeLost, "the call was stopped because its caller could no longer be heard").Next("check what it did before repeating it")
+var errAbandoned = fault.New(fault.NodeLost, "the call was stopped because its caller could no longer be heard").
+	Next("check what it did before repeating it")
 
 func newServer(config Config) *server {
 	s := &server{Config: config, boot: rand.Text()[:8], started: time.Now(), running: map[string]*served{}}
@@ -69,10 +72,11 @@ func (s *server) lease() lease { return lease{s.boot, time.Since(s.started)} }
 func (s *server) spawn(work func()) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.ctx.Err() == nil {
-		s.work.Go(func() { _ = actors.Contain("farm", work) })
+	if s.ctx.Err() != nil {
+		return false
 	}
-	return s.ctx.Err() == nil
+	s.work.Go(func() { _ = actors.Contain("farm", work) })
+	return true
 }
 
 // every runs work now and at each beat.
@@ -91,7 +95,8 @@ func (s *server) every(work func()) {
 // Close fails the calls under way, and waits for them.
 func (s *server) Close() {
 	s.mu.Lock()
-	s.halt(fault.New(fault.NodeLost, "node %s stopped during the call, which may or may not have acted", s.Name).Next("check what it did before repeating it"))
+	s.halt(fault.New(fault.NodeLost, "node %s stopped during the call, which may or may not have acted", s.Name).
+		Next("check what it did before repeating it"))
 	s.mu.Unlock()
 	s.work.Wait()
 	_ = s.Conn.FlushTimeout(time.Second)
@@ -104,106 +109,128 @@ func (s *server) handle(to service, verb string, message *nats.Msg) {
 	if !strings.HasPrefix(message.Reply, to.inbox) {
 		return
 	}
-	switch verb {
-	case verbPut, verbGet:
-		s.spawn(func() { s.reply(message, s.movePiece(verb, message)) })
-	case verbPoll, verbAck, verbCancel:
-		s.mu.Lock()
-		running := s.running[to.inbox+string(message.Data)]
-		s.mu.Unlock()
-		if running != nil {
-			running.signal(verb)
-			_ = message.Respond(message.Data)
-		}
-	default:
-		_ = actors.Contain("farm", func() { s.admit(to, verb, message) })
+	if verb == verbPut || verb == verbGet {
+		s.spawn(func() { s.movePiece(verb, message) })
+		return
 	}
+	for _, signal := range []string{verbPoll, verbAck, wire.CancelVerb} {
+		if id, isSignal := strings.CutPrefix(verb, signal); isSignal {
+			s.signal(to.inbox, id, signal, message)
+			return
+		}
+	}
+	_ = actors.Contain("farm", func() { s.admit(to, verb, message) })
 }
 
-func (r *served) signal(verb string) {
-	r.expiry.Reset(lostAfter)
+// signal takes a caller's word about a call, and answers with the call's id if it is still running.
+func (s *server) signal(inbox, id, verb string, message *nats.Msg) {
+	s.mu.Lock()
+	running := s.running[inbox+id]
+	s.mu.Unlock()
+	if running == nil {
+		return
+	}
+	running.expiry.Reset(lostAfter)
 	switch verb {
-	case verbCancel:
-		r.cancel(context.Canceled)
+	case wire.CancelVerb:
+		running.cancel(context.Canceled)
 	case verbAck:
 		select {
-		case r.acked <- struct{}{}:
+		case running.acked <- struct{}{}:
 		default:
 		}
 	}
+	_ = message.Respond([]byte(id))
+}
+
+// honours reports whether a call's lease proves that its caller still waits for it.
+func (s *server) honours(message *nats.Msg) bool {
+	var given lease
+	if jsonx.Unmarshal([]byte(message.Header.Get(headerLease)), &given) != nil {
+		return false
+	}
+	return given.Boot == s.boot && s.lease().Clock-given.Clock < lostAfter && s.ctx.Err() == nil
 }
 
 func (s *server) admit(to service, verb string, message *nats.Msg) {
-	var c call
-	if jsonx.Unmarshal([]byte(message.Header.Get(headerCall)), &c) != nil || c.Lease.Boot != s.boot || s.lease().Clock-c.Lease.Clock >= lostAfter || s.ctx.Err() != nil {
-		_ = message.RespondMsg(&nats.Msg{Header: nats.Header{headerRefused: {"stale"}}})
+	request, err := wire.ReadRelayed(verb, message.Header, message.Data)
+	if err != nil || !events.IsToken(request.ID) || !s.honours(message) {
+		s.send(message, nats.Header{headerRefused: {"stale"}}, nil)
 		return
 	}
-	ctx, cancel := context.WithCancelCause(s.ctx)
-	running := &served{cancel, time.AfterFunc(lostAfter, func() { cancel(errAbandoned) }), make(chan struct{}, 1)}
-	s.mu.Lock()
-	s.running[to.inbox+c.ID] = running
-	s.mu.Unlock()
+	// These mean something only on the node that took the call. A folder would be a file root here.
+	request.WorkDir = ""
+	request.Turn = ""
+	request.IdempotencyKey = ""
 
-	work := func() toolgw.Result { return to.control(ctx, strings.TrimPrefix(verb, verbControl), message.Data) }
-	if tool, isCall := strings.CutPrefix(verb, verbTools); isCall {
-		request := toolgw.Request{Tool: tool, Args: message.Data, ID: c.ID, Caller: c.Caller, Lane: c.Lane, Timeout: c.Timeout, ForModel: c.ForModel}
-		if c.Streams {
-			request.Output = running.streamer(ctx, message)
-		}
-		work = to.begin(ctx, c, request)
+	ctx, cancel := context.WithCancelCause(s.ctx)
+	running := &served{cancel: cancel, expiry: time.AfterFunc(lostAfter, func() { cancel(errAbandoned) }), acked: make(chan struct{}, 1)}
+	key := to.inbox + request.ID
+	s.mu.Lock()
+	s.running[key] = running
+	s.mu.Unlock()
+	if request.OutputInbox != "" {
+		request.Output = running.outputTo(message)
 	}
+	run := to.begin(ctx, request)
 	finish := func() {
-		defer func() {
-			running.expiry.Stop()
-			cancel(nil)
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			delete(s.running, to.inbox+c.ID)
-		}()
-		s.replyWithFiles(message, work())
+		defer s.forget(key, running)
+		s.reply(message, run())
 	}
 	if !s.spawn(finish) {
 		finish() // Its context has ended, so this is quick.
 	}
 }
 
-// streamer sends output one piece at a time, each once the last was taken.
-func (r *served) streamer(ctx context.Context, message *nats.Msg) func(string, []byte) {
-	var one sync.Mutex
-	return func(stream string, text []byte) {
-		one.Lock()
-		defer one.Unlock()
-		if ctx.Err() == nil && message.RespondMsg(&nats.Msg{Header: nats.Header{headerStream: {stream}}, Data: text}) == nil {
-			select {
-			case <-r.acked:
-			case <-ctx.Done():
-			}
+func (s *server) forget(key string, ended *served) {
+	ended.expiry.Stop()
+	ended.cancel(nil)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.running, key)
+}
+
+// outputTo sends output one piece at a time, each once the last was taken.
+func (r *served) outputTo(call *nats.Msg) wire.Output {
+	var oneAtATime sync.Mutex
+	return func(ctx context.Context, stream string, text []byte) error {
+		oneAtATime.Lock()
+		defer oneAtATime.Unlock()
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err := call.RespondMsg(&nats.Msg{Header: nats.Header{wire.HeaderStream: {stream}}, Data: text}); err != nil {
+			return err
+		}
+		select {
+		case <-r.acked:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
 		}
 	}
 }
 
-func (s *server) reply(message *nats.Msg, result toolgw.Result) {
+// reply sends a result. One that is too large for a message is parked in a file, which the caller pulls.
+func (s *server) reply(message *nats.Msg, result wire.Result) {
 	header, body := result.Encode()
-	s.send(message, header, body)
+	if len(body) <= wire.MaxInline {
+		s.send(message, header, body)
+		return
+	}
+	path, err := files.Write(s.Settings.Get(), "result-*", body)
+	if err != nil {
+		s.reply(message, wire.Failure(err))
+		return
+	}
+	header.Set(headerParked, "true")
+	s.send(message, header, []byte(path))
 }
 
 func (s *server) send(message *nats.Msg, header nats.Header, body []byte) {
 	if err := message.RespondMsg(&nats.Msg{Header: header, Data: body}); err != nil {
 		slog.Warn("a reply was not sent", "subject", message.Subject, "error", err)
 	}
-}
-
-func refuse(err error) func() toolgw.Result {
-	return func() toolgw.Result { return toolgw.Failure(err) }
-}
-
-func answer(value any, err error) toolgw.Result {
-	data, encodeErr := jsonx.Marshal(value)
-	if err != nil || encodeErr != nil {
-		return toolgw.Failure(cmp.Or(err, encodeErr))
-	}
-	return toolgw.Result{JSON: data}
 }
 
 // cancelAll stops the calls of the caller with this inbox.

@@ -6,14 +6,14 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // followCatalog sends the catalog as one line of JSON, now and whenever it changes.
 // A client that holds the stream keeps a background node from going idle, and sees it end.
 func (a *API) followCatalog(w http.ResponseWriter, r *http.Request) {
 	changed := make(chan struct{}, 1)
-	subscription, err := a.client.Conn.Subscribe(toolgw.CatalogChanged, func(*nats.Msg) {
+	subscription, err := a.client.Conn.Subscribe(wire.CatalogChanged, func(*nats.Msg) {
 		select {
 		case changed <- struct{}{}:
 		default: // The read that is due covers this change too.
@@ -26,7 +26,7 @@ func (a *API) followCatalog(w http.ResponseWriter, r *http.Request) {
 	defer func() { _ = subscription.Unsubscribe() }()
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	for sent := []byte(nil); ; {
-		catalog := a.client.Control(r.Context(), toolgw.ControlCatalog, toolgw.CatalogArgs{})
+		catalog := a.client.Control(r.Context(), wire.ControlCatalog, wire.CatalogArgs{})
 		if catalog.Code != "" {
 			return
 		}

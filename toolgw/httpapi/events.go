@@ -14,8 +14,8 @@ import (
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
-	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/export"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 
 // history serves what is in the event stream.
 type history struct {
-	client  *toolgw.Client
+	client  *wire.Client
 	conn    *nats.Conn
 	hub     *events.Hub
 	version string
@@ -142,7 +142,7 @@ func (h *history) events(w http.ResponseWriter, r *http.Request) {
 		cancel()
 	}
 	if !errors.Is(err, io.EOF) {
-		text = appendNotice(text, "failure", toolgw.Failure(err).JSON)
+		text = appendNotice(text, "failure", wire.Failure(err).Reply().JSON)
 	}
 	_, _ = out.Write(append(text, notices...))
 }

@@ -11,22 +11,24 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
-	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/mcp"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // API is a set of routes behind the node's checks.
 type API struct {
-	client *toolgw.Client
+	client *wire.Client
 	token  string
 	// Private routes need the token. Public ones need only the Host and Origin checks.
 	Private, Public *http.ServeMux
 }
 
 // New serves the tools, the catalog, the status and the health check.
-func New(client *toolgw.Client, token string) *API {
+func New(client *wire.Client, token string) *API {
 	a := &API{client: client, token: token, Private: http.NewServeMux(), Public: http.NewServeMux()}
-	a.Public.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { Write(w, http.StatusOK, []byte(`{"ok":true}`)) })
+	a.Public.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+		Write(w, http.StatusOK, []byte(`{"ok":true}`))
+	})
 	a.Public.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if !a.HasToken(r) {
 			refuseStranger(w)
@@ -38,14 +40,15 @@ func New(client *toolgw.Client, token string) *API {
 	a.Private.HandleFunc("POST /v1/tools/{name}", a.callTool)
 	a.Private.HandleFunc("GET /metrics", a.metrics)
 	a.Private.HandleFunc("GET /v1/tools", func(w http.ResponseWriter, r *http.Request) {
-		Write(w, http.StatusOK, client.Control(r.Context(), toolgw.ControlCatalog, toolgw.CatalogArgs{All: r.URL.Query().Has("all")}).JSON)
+		Write(w, http.StatusOK, client.Control(r.Context(), wire.ControlCatalog, wire.CatalogArgs{All: r.URL.Query().Has("all")}).JSON)
 	})
 	a.Private.HandleFunc("GET /v1/catalog", a.followCatalog)
 	a.Private.HandleFunc("GET /v1/status", func(w http.ResponseWriter, r *http.Request) {
-		Write(w, http.StatusOK, client.Control(r.Context(), toolgw.ControlStatus, nil).JSON)
+		Write(w, http.StatusOK, client.Control(r.Context(), wire.ControlStatus, nil).JSON)
 	})
 	a.Private.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		Refuse(w, http.StatusNotFound, fault.New(fault.NotFound, "there is no route %s %.200q", r.Method, r.URL.Path).Next("GET /v1/tools lists the tools, and POST /v1/tools/NAME calls one"))
+		Refuse(w, http.StatusNotFound, fault.New(fault.NotFound, "there is no route %s %.200q", r.Method, r.URL.Path).
+			Next("GET /v1/tools lists the tools, and POST /v1/tools/NAME calls one"))
 	})
 	return a
 }
@@ -57,8 +60,11 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		host = r.Host
 	}
 	origin := r.Header.Get("Origin")
-	if !strings.EqualFold(host, "localhost") && !net.ParseIP(host).IsLoopback() || origin != "" && origin != "http://"+r.Host {
-		Refuse(w, http.StatusForbidden, fault.New(fault.Blocked, "the request has a foreign Host or Origin").Next("call the loopback address in node.json, and not from a web page"))
+	isLocalHost := strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+	isOwnOrigin := origin == "" || origin == "http://"+r.Host
+	if !isLocalHost || !isOwnOrigin {
+		Refuse(w, http.StatusForbidden, fault.New(fault.Blocked, "the request has a foreign Host or Origin").
+			Next("call the loopback address in node.json, and not from a web page"))
 		return
 	}
 	w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -72,15 +78,15 @@ func (a *API) HasToken(r *http.Request) bool {
 }
 
 func (a *API) callTool(w http.ResponseWriter, r *http.Request) {
-	request := toolgw.Request{Tool: r.PathValue("name")}
+	request := wire.Request{Tool: r.PathValue("name")}
 	request.ReadHeaders(r.Header.Get)
 	request.Caller = cmp.Or(request.Caller, "http")
 	var err error
-	if request.Args, err = io.ReadAll(io.LimitReader(r.Body, toolgw.MaxArguments+1)); err != nil {
+	if request.Args, err = io.ReadAll(io.LimitReader(r.Body, wire.MaxArguments+1)); err != nil {
 		return // The caller has gone.
 	}
 	// Closing with a body unread would reset the connection under the refusal.
-	_, _ = io.CopyN(io.Discard, r.Body, 16*toolgw.MaxArguments)
+	_, _ = io.CopyN(io.Discard, r.Body, 16*wire.MaxArguments)
 	result := a.client.Call(r.Context(), request)
 	if request.ForModel {
 		result.JSON, _ = jsonx.Marshal(mcp.Content(result))
@@ -96,9 +102,12 @@ func Write(w http.ResponseWriter, status int, body []byte) {
 }
 
 // Refuse answers with a failure.
-func Refuse(w http.ResponseWriter, status int, err error) { Write(w, status, toolgw.Failure(err).JSON) }
+func Refuse(w http.ResponseWriter, status int, err error) {
+	Write(w, status, wire.Failure(err).Reply().JSON)
+}
 
 func refuseStranger(w http.ResponseWriter) {
 	w.Header().Set("WWW-Authenticate", "Bearer")
-	Refuse(w, http.StatusUnauthorized, fault.New(fault.Unauthorized, "the token is missing or wrong").Next("send Authorization: Bearer with the token from node.json in the node's home"))
+	Refuse(w, http.StatusUnauthorized, fault.New(fault.Unauthorized, "the token is missing or wrong").
+		Next("send Authorization: Bearer with the token from node.json in the node's home"))
 }

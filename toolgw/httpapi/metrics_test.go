@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func TestMetrics(t *testing.T) {
@@ -16,7 +16,7 @@ func TestMetrics(t *testing.T) {
 	c.Fails("exception", "chrome_evaluate", testrig.Map{"expression": "nothing"})
 	_, err := n.Client.Conn.Request(`cdp.tools.made"up`, nil, testrig.Patience)
 	testrig.Check(t, err)
-	c.Control(toolgw.ControlSync, nil)
+	c.Control(wire.ControlSync, nil)
 	text := testrig.Body(t, testrig.Get(t, n.Address, "/metrics"))
 	for _, line := range []string{
 		`cdp_node_calls_total{tool="chrome_evaluate",outcome="ok"} 1`, `cdp_node_calls_total{tool="chrome_evaluate",outcome="exception"} 1`,

@@ -8,7 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 const (
@@ -22,11 +22,12 @@ const (
 // or when its client has gone: the official ones close without a word.
 func (s *Server) Handler(idle time.Duration) http.Handler {
 	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s.sdk },
-		&sdk.StreamableHTTPOptions{JSONResponse: true, SessionTimeout: idle, MaxRequestBodyBytes: 2 * toolgw.MaxArguments})
+		&sdk.StreamableHTTPOptions{JSONResponse: true, SessionTimeout: idle, MaxRequestBodyBytes: 2 * wire.MaxArguments})
 	var leaving sync.Map // For each session whose stream has closed, the request that had it.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		id := r.Header.Get("Mcp-Session-Id")
-		if leaving.Delete(id); r.Method != http.MethodGet {
+		leaving.Delete(id)
+		if r.Method != http.MethodGet {
 			handler.ServeHTTP(w, r)
 			return
 		}
@@ -34,7 +35,8 @@ func (s *Server) Handler(idle time.Duration) http.Handler {
 		if session != nil {
 			go keepTalking(r.Context(), session)
 		}
-		if handler.ServeHTTP(w, r); session != nil && r.Context().Err() != nil {
+		handler.ServeHTTP(w, r)
+		if session != nil && r.Context().Err() != nil {
 			leaving.Store(id, r)
 			time.AfterFunc(returnLimit, func() {
 				if leaving.CompareAndDelete(id, r) {

@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/cdp-node/cdp-node/internal/jsonx"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 const (
@@ -30,9 +30,9 @@ type Config struct {
 	// WorkDir is the default file root of the connection's calls.
 	WorkDir string
 	// Client gives a live client, starting a node if need be.
-	Client func(context.Context) (*toolgw.Client, error)
+	Client func(context.Context) (*wire.Client, error)
 	// Running gives a client of the node that runs now, and starts none.
-	Running func() (*toolgw.Client, error)
+	Running func() (*wire.Client, error)
 }
 
 // Server is an MCP server. Each connection has a lane of its own, which closes with it.
@@ -44,15 +44,17 @@ type Server struct {
 
 	mu      sync.Mutex
 	lanes   map[*sdk.ServerSession]string
-	watched *toolgw.Client
+	watched *wire.Client
 }
 
 // New makes a server.
 func New(config Config) *Server {
 	s := &Server{config: config, serving: context.Background(), lanes: map[*sdk.ServerSession]string{}}
+	versions := slices.DeleteFunc(sdk.SupportedProtocolVersions(), func(version string) bool { return version >= sessionless })
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "cdp-node", Version: config.Version}, &sdk.ServerOptions{
-		Instructions: config.Instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
-		SupportedProtocolVersions: slices.DeleteFunc(sdk.SupportedProtocolVersions(), func(version string) bool { return version >= sessionless }),
+		Instructions:              config.Instructions,
+		Capabilities:              &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
+		SupportedProtocolVersions: versions,
 	})
 	s.sdk.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
@@ -84,22 +86,29 @@ func (s *Server) Close() {
 }
 
 func (s *Server) listTools(ctx context.Context) (*sdk.ListToolsResult, error) {
-	var catalog toolgw.Catalog
 	client, err := s.config.Client(ctx)
-	if err == nil {
-		s.watch(client)
-		err = client.Control(ctx, toolgw.ControlCatalog, nil).Decode(&catalog)
+	if err != nil {
+		return nil, err
+	}
+	s.watch(client)
+	var catalog wire.Catalog
+	if err := client.Control(ctx, wire.ControlCatalog, nil).Decode(&catalog); err != nil {
+		return nil, err
 	}
 	result := &sdk.ListToolsResult{Tools: []*sdk.Tool{}}
 	for _, tool := range catalog.Tools {
-		result.Tools = append(result.Tools, &sdk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema})
+		listed := &sdk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema}
+		if tool.ReadOnly {
+			listed.Annotations = &sdk.ToolAnnotations{ReadOnlyHint: true}
+		}
+		result.Tools = append(result.Tools, listed)
 	}
-	return result, err
+	return result, nil
 }
 
 // watch passes on a node's catalog changes. The SDK notifies only when its own
 // list changes, so that list holds one stand-in, which no client ever sees.
-func (s *Server) watch(client *toolgw.Client) {
+func (s *Server) watch(client *wire.Client) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.watched == client {
@@ -108,26 +117,27 @@ func (s *Server) watch(client *toolgw.Client) {
 	changed := func(*nats.Msg) {
 		s.sdk.AddTool(&sdk.Tool{Name: "catalog", InputSchema: jsonx.Raw(`{"type":"object"}`)}, nil)
 	}
-	if _, _ = client.Conn.Subscribe(toolgw.CatalogChanged, changed); s.watched != nil {
+	_, _ = client.Conn.Subscribe(wire.CatalogChanged, changed) // If the node has gone, the next one is watched.
+	if s.watched != nil {
 		changed(nil) // A new node may have other settings.
 	}
 	s.watched = client
 }
 
-func (s *Server) call(ctx context.Context, request *sdk.CallToolRequest) toolgw.Result {
+func (s *Server) call(ctx context.Context, request *sdk.CallToolRequest) wire.Reply {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.serving, cancel)()
 	client, err := s.config.Client(ctx)
 	if err != nil {
-		return toolgw.Failure(err)
+		return wire.Failure(err).Reply()
 	}
 	s.watch(client)
 	caller := "mcp"
 	if hello := request.Session.InitializeParams(); hello != nil && hello.ClientInfo != nil {
 		caller += ":" + hello.ClientInfo.Name
 	}
-	return client.Call(ctx, toolgw.Request{
+	return client.Call(ctx, wire.Request{
 		Tool: request.Params.Name, Args: request.Params.Arguments, Caller: caller,
 		Lane: s.laneOf(request.Session), WorkDir: s.config.WorkDir, ForModel: true,
 	})
@@ -147,7 +157,7 @@ func (s *Server) laneOf(session *sdk.ServerSession) string {
 			ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
 			defer cancel()
 			if client, err := s.config.Running(); err == nil {
-				client.Control(ctx, toolgw.ControlRelease, name)
+				client.Control(ctx, wire.ControlRelease, wire.Place{Lane: name})
 			}
 		})
 	}
@@ -155,7 +165,7 @@ func (s *Server) laneOf(session *sdk.ServerSession) string {
 }
 
 // Content is a result as a model gets it: the JSON, then any lines or image.
-func Content(result toolgw.Result) *sdk.CallToolResult {
+func Content(result wire.Reply) *sdk.CallToolResult {
 	content := []sdk.Content{&sdk.TextContent{Text: string(result.JSON)}}
 	if result.Text != "" {
 		content = append(content, &sdk.TextContent{Text: result.Text})

@@ -58,7 +58,7 @@ func runningScript(t testing.TB, c *rig.Caller) string {
 	ctx, cancel := context.WithCancel(context.Background())
 	path, ended := make(chan string, 1), make(chan struct{})
 	request := c.Request("browser_run", rig.Map{"code": "os.write(1, SOCK.encode()); wait(600)", "timeoutMs": 600_000})
-	request.Output = func(_ string, text []byte) { path <- string(text) }
+	request.Output = func(_ context.Context, _ string, text []byte) error { path <- string(text); return nil }
 	go func() { c.Client.Call(ctx, request); close(ended) }()
 	t.Cleanup(func() { cancel(); <-ended })
 	select {

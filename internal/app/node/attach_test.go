@@ -18,13 +18,13 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/app/node"
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 var evaluate = M{"expression": "document.title"}
 
 func phase(c *rig.Caller) string {
-	return c.Control(toolgw.ControlStatus, nil).Text("nodes.0.browser.phase")
+	return c.Control(wire.ControlStatus, nil).Text("nodes.0.browser.phase")
 }
 
 func TestSomeoneElsesChromeIsLeftAsItWas(t *testing.T) {
@@ -109,7 +109,7 @@ func TestTabsOfALaneThatClosedOutOfReachCloseLater(t *testing.T) {
 	n := rig.Start(t, settings)
 	c := n.Lane(t, "a")
 	c.Visit("data:text/html,left")
-	c.Control(toolgw.ControlDisconnect, nil)
+	c.Control(wire.ControlDisconnect, nil)
 	c.Call("browser_lane", M{"action": "close"}).Want("closedTabs", 0)
 	chrome.Pages().Want("#", 1)
 	n.Close()
@@ -201,7 +201,7 @@ func TestLaunchFailuresAreNamed(t *testing.T) {
 	} {
 		c := rig.Start(t, settings).Lane(t, "a")
 		c.Fails("not_connected", "chrome_navigate", M{"url": "about:blank"}).Has("error", says)
-		c.Control(toolgw.ControlStatus, nil).Want("nodes.0.browser.phase", "error").Has("nodes.0.browser.error", says)
+		c.Control(wire.ControlStatus, nil).Want("nodes.0.browser.phase", "error").Has("nodes.0.browser.error", says)
 	}
 	held.Pages().Want("#", 0)
 
@@ -213,7 +213,7 @@ func TestOwnChromeIsStartedAgainWhenNeeded(t *testing.T) {
 	t.Parallel()
 	c := rig.Start(t, nil).Lane(t, "a")
 	c.Visit("data:text/html,first")
-	process, err := os.FindProcess(int(c.Control(toolgw.ControlStatus, nil).Get("nodes.0.browser.pid").Int()))
+	process, err := os.FindProcess(int(c.Control(wire.ControlStatus, nil).Get("nodes.0.browser.pid").Int()))
 	rig.Check(t, err)
 	rig.Check(t, process.Kill())
 	rig.Eventually(t, "the node notices", func() bool { return phase(c) == "error" })

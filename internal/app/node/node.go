@@ -25,8 +25,10 @@ import (
 	"github.com/cdp-node/cdp-node/internal/settings"
 	"github.com/cdp-node/cdp-node/panel"
 	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/harness"
 	"github.com/cdp-node/cdp-node/toolgw/httpapi"
 	"github.com/cdp-node/cdp-node/toolgw/mcp"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // Version is the version of this build, in semantic form. A release sets it when linking.
@@ -48,7 +50,7 @@ type Options struct {
 type Node struct {
 	Address Address
 	// Client calls the node from within its process.
-	Client *toolgw.Client
+	Client *wire.Client
 
 	settings *settings.Store
 	lock     *flock.Flock
@@ -134,7 +136,7 @@ func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Op
 	if err != nil {
 		return err
 	}
-	n.Client = &toolgw.Client{Conn: callsConn}
+	n.Client = &wire.Client{Conn: callsConn}
 
 	state, err := n.openStore(ctx, s, callsConn)
 	if err != nil {
@@ -159,9 +161,12 @@ func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Op
 		defer cancel()
 		n.lanes.Stop(ctx)
 	})
+	tools := harness.New()
+	n.onClose(tools.Close)
 	n.gateway, err = toolgw.Serve(toolgw.Config{
 		Conn:     callsConn,
 		Version:  Version,
+		Catalog:  tools.Catalog,
 		Settings: n.settings,
 		Log:      n.log,
 		State:    state,
@@ -210,12 +215,12 @@ func (n *Node) listen(s *settings.Settings) error {
 	api := httpapi.New(n.Client, n.Address.Token)
 	api.ServeEvents(feedsConn, Version)
 	panel.Serve(api, n.Client, feedsConn)
-	own := func() (*toolgw.Client, error) { return n.Client, nil }
+	own := func() (*wire.Client, error) { return n.Client, nil }
 	tools := mcp.New(mcp.Config{
 		Version:      Version,
-		Instructions: toolgw.Prompt(s),
+		Instructions: harness.Prompt(s),
 		Running:      own,
-		Client:       func(context.Context) (*toolgw.Client, error) { return own() },
+		Client:       func(context.Context) (*wire.Client, error) { return own() },
 	})
 	api.Private.Handle("/mcp", tools.Handler(time.Duration(s.LaneIdle)))
 

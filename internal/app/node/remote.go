@@ -18,7 +18,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/settings"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 const (
@@ -55,7 +55,7 @@ func findAddress(home string) (Address, error) {
 }
 
 // Dial connects to the node that runs in a home.
-func Dial(home string) (*toolgw.Client, Address, error) {
+func Dial(home string) (*wire.Client, Address, error) {
 	address, err := findAddress(home)
 	if err != nil {
 		return nil, address, err
@@ -66,7 +66,7 @@ func Dial(home string) (*toolgw.Client, Address, error) {
 		return nil, address, fault.New(fault.NodeLost, "the node (pid %d) does not answer: %v", address.Pid, err).
 			Next("see %s in its home, and end that process if it hangs", LogFile)
 	}
-	return &toolgw.Client{Conn: conn}, address, nil
+	return &wire.Client{Conn: conn}, address, nil
 }
 
 // AwaitExit waits until the home has no node.
@@ -82,12 +82,12 @@ type Remote struct {
 	Given settings.Given
 
 	mu      sync.Mutex
-	client  *toolgw.Client
+	client  *wire.Client
 	address Address
 }
 
 // Client returns a live client of a node that has the given settings.
-func (r *Remote) Client(ctx context.Context) (*toolgw.Client, error) {
+func (r *Remote) Client(ctx context.Context) (*wire.Client, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.client != nil && !r.client.Conn.IsClosed() {
@@ -116,7 +116,7 @@ func (r *Remote) Client(ctx context.Context) (*toolgw.Client, error) {
 }
 
 // agree checks a node's version, and has it take this client's settings, unless it was started with them.
-func (r *Remote) agree(ctx context.Context, client *toolgw.Client, address Address, started bool) error {
+func (r *Remote) agree(ctx context.Context, client *wire.Client, address Address, started bool) error {
 	if address.Version != Version {
 		return fault.New(fault.Conflict, "the running node is version %s, and this program is %s", address.Version, Version).
 			Next("run cdp-node stop; the next call starts the new version")
@@ -126,7 +126,7 @@ func (r *Remote) agree(ctx context.Context, client *toolgw.Client, address Addre
 	if started || len(others) == 0 {
 		return nil
 	}
-	return client.Control(ctx, toolgw.ControlSettings, r.Given).Decode(new(struct{}))
+	return client.Control(ctx, wire.ControlSettings, r.Given).Decode(new(struct{}))
 }
 
 // Address is that of the node that Client last reached.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // A fault returns once its cause is gone.
@@ -118,7 +118,7 @@ func (n *subject) fillDisk(*rand.Rand) {
 }
 
 func (n *subject) status() rig.Reply {
-	status := rig.Parse(n.t, n.client().Control(n.t.Context(), toolgw.ControlStatus, nil).JSON)
+	status := rig.Parse(n.t, n.client().Control(n.t.Context(), wire.ControlStatus, nil).JSON)
 	status.Result = status.Get("nodes.0")
 	return status
 }

@@ -25,7 +25,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/events"
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // The run ends once it has reached all of these. With the defaults, each kind of fault happens once.
@@ -56,7 +56,7 @@ type subject struct {
 	whole         atomic.Int64
 
 	life    sync.RWMutex // Held while it is down.
-	current *toolgw.Client
+	current *wire.Client
 
 	mu       sync.Mutex
 	shown    map[uint64]uint32 // By cursor, a checksum of each console line that a reader got.
@@ -87,7 +87,7 @@ func newSubject(t *testing.T, name string, s *shop, all *tally) *subject {
 	return n
 }
 
-func (n *subject) client() *toolgw.Client {
+func (n *subject) client() *wire.Client {
 	n.life.RLock()
 	defer n.life.RUnlock()
 	return n.current

@@ -17,7 +17,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/fault"
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 const (
@@ -62,7 +62,7 @@ type tally struct{ cycles, calls atomic.Int64 }
 // call makes one call as a careful client does: if the node is lost, it asks again with the same key.
 func (n *subject) call(lane, tool string, args rig.Map) (reply gjson.Result, ok bool) {
 	data, _ := json.Marshal(args)
-	request := toolgw.Request{Tool: tool, Args: data, Lane: lane, Timeout: deadline, IdempotencyKey: fmt.Sprint(n.tally.calls.Add(1))}
+	request := wire.Request{Tool: tool, Args: data, Lane: lane, Timeout: deadline, IdempotencyKey: fmt.Sprint(n.tally.calls.Add(1))}
 	for {
 		client := n.client()
 		ctx, cancel := context.WithTimeout(context.Background(), deadline+grace)

@@ -5,25 +5,25 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // Caller calls tools through NATS.
 type Caller struct {
 	T       testing.TB
-	Client  *toolgw.Client
+	Client  *wire.Client
 	Lane    string
 	WorkDir string
 }
 
 // Request is the request that Try would send.
-func (c *Caller) Request(tool string, args Map) toolgw.Request {
+func (c *Caller) Request(tool string, args Map) wire.Request {
 	data, _ := json.Marshal(args)
-	return toolgw.Request{Tool: tool, Args: data, Lane: c.Lane, WorkDir: c.WorkDir, Caller: "test"}
+	return wire.Request{Tool: tool, Args: data, Lane: c.Lane, WorkDir: c.WorkDir, Caller: "test"}
 }
 
 // Send sends a request as it is.
-func (c *Caller) Send(request toolgw.Request) toolgw.Result {
+func (c *Caller) Send(request wire.Request) wire.Reply {
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
 	return c.Client.Call(ctx, request)

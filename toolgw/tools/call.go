@@ -1,0 +1,138 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cdp-node/cdp-node/actors/browser"
+	"github.com/cdp-node/cdp-node/actors/lane"
+	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/files"
+	"github.com/cdp-node/cdp-node/toolgw"
+)
+
+// Call is the gateway's call, with the tab that it works in.
+type Call struct {
+	*toolgw.Call
+	// Tab is set by Page and Use.
+	Tab *target.Tab
+
+	set *Set
+}
+
+// begin does what comes before every handler.
+func (c *Call) begin(ctx context.Context) (context.Context, error) {
+	if err := c.checkOwnTarget(ctx, c.Place.TargetID); err != nil {
+		return ctx, err
+	}
+	c.Defer(func() {
+		if c.Lane != nil {
+			c.Lane.Touch(c.Tab)
+		}
+	})
+	if !c.HasOwnTurn() {
+		return ctx, nil
+	}
+	c.Elements = map[string]events.Element{}
+	return target.Describing(ctx, c.Elements), nil
+}
+
+// end leaves the tab usable for the next call, if this one was stopped while the page's script ran.
+func (c *Call) end(ctx context.Context, err error) error {
+	// Only the call that has the turn may stop the page's script.
+	if err == nil || ctx.Err() == nil || c.Tab == nil || !c.Queues || fault.Is(err, fault.Busy) {
+		return err
+	}
+	if fault.Is(err, fault.Timeout) {
+		return c.Tab.Unstick()
+	}
+	if !c.ReadOnly { // One that only reads has started no script.
+		_ = c.Tab.Unstick() // It describes a timeout, which this was not.
+	}
+	return err
+}
+
+// Browser is the node's connection to Chrome.
+func (c *Call) Browser() *browser.Browser { return c.Gateway.Lanes.Browser }
+
+// Page returns the tab that the call means, ready for use. With some errors, such as asleep, it returns the tab too.
+func (c *Call) Page(ctx context.Context, intent lane.Intent) (*target.Tab, error) {
+	l, err := c.OpenLane()
+	if err != nil {
+		return nil, err
+	}
+	tab, err := l.Tab(ctx, c.Place.TargetID, intent)
+	if err != nil {
+		return nil, err
+	}
+	c.Use(tab)
+	if intent == lane.Visit { // Navigating is a way to wake a tab.
+		return tab, nil
+	}
+	return tab, tab.Ready(ctx)
+}
+
+// Use names a tab in the result and, unless the call only looks on, names the call in that tab's events.
+func (c *Call) Use(tab *target.Tab) {
+	c.Tab = tab
+	c.TargetID = tab.ID
+	if c.Queues || c.Acts {
+		c.Defer(tab.Attribute(c.Request.ID))
+	}
+}
+
+// wholeLane returns the lane of a call that sets something for all of its tabs. It needs no tab and no Chrome.
+func (c *Call) wholeLane() (*lane.Lane, error) {
+	l, err := c.OpenLane()
+	if err != nil {
+		return nil, err
+	}
+	c.TargetID = cmp.Or(c.Place.TargetID, l.Record().Current)
+	owned, has := l.Record().Tabs[c.TargetID]
+	if owned.Borrowed || !has && c.Place.TargetID != "" {
+		return nil, fault.New(fault.Conflict, "%s holds for a lane's own tabs, and %.100q is not one of lane %q", c.Tool.Name, c.TargetID, c.LaneName()).
+			Next("name the lane that has the tab; if none has, select it with chrome_tab")
+	}
+	return l, nil
+}
+
+// Report adds what an action caused to the call's result, whether or not the call succeeds. effects may be nil.
+func (c *Call) Report(effects *target.Effects) {
+	if effects == nil {
+		return
+	}
+	delivered := *effects
+	delivered.Downloads = slices.Clone(effects.Downloads)
+	for i, download := range delivered.Downloads {
+		if download.Path != "" {
+			delivered.Downloads[i].Path = c.Deliver(files.Downloads, download.Path)
+		}
+	}
+	c.AddToResult(&struct {
+		Effects *target.Effects `json:"effects"`
+	}{&delivered})
+}
+
+func countTrue(conditions ...bool) int {
+	count := 0
+	for _, holds := range conditions {
+		if holds {
+			count++
+		}
+	}
+	return count
+}
+
+func milliseconds(n int) time.Duration { return time.Duration(n) * time.Millisecond }
+
+// valueOr reads an optional argument.
+func valueOr[T any](given *T, fallback T) T {
+	if given == nil {
+		return fallback
+	}
+	return *given
+}

@@ -1,0 +1,128 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/cdp-node/cdp-node/actors/lane"
+	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
+)
+
+func init() {
+	register(toolgw.Tool{
+		Name: "chrome_fill", Group: groupInteraction, Position: 3, Timeout: 2 * actionLimit, Traits: ActsInTurn,
+		Description: "Set form fields in the page and read them back: text, select, checkbox or radio (true/false), date, range, editor. " +
+			"files uploads; secret types a saved secret by name.",
+	}, fill)
+}
+
+const maxFields = 200
+
+type fieldArgs struct {
+	target.Locator
+	Value  any      `json:"value,omitempty" type:"string" private:""`
+	Files  []string `json:"files,omitempty" file:"in"`
+	Secret string   `json:"secret,omitempty"`
+}
+
+// FieldValues spells a value as the page holds it: one string, or several for a multiple select.
+// It reports false for a value that no field can hold.
+func FieldValues(value any) ([]string, bool) {
+	items, isList := value.([]any)
+	if !isList {
+		items = []any{value}
+	}
+	values := []string{}
+	for _, item := range items {
+		switch v := item.(type) {
+		case string:
+			values = append(values, v)
+		case bool:
+			values = append(values, strconv.FormatBool(v))
+		case float64:
+			values = append(values, strconv.FormatFloat(v, 'f', -1, 64))
+		default:
+			return nil, false
+		}
+	}
+	return values, true
+}
+
+type fillArgs struct {
+	Fields []fieldArgs `json:"fields"`
+	wire.Place
+}
+
+func (a *fillArgs) CheckArgs() error {
+	if len(a.Fields) == 0 || len(a.Fields) > maxFields {
+		return toolgw.Invalid(fmt.Sprintf("fields must list 1 to %d fields", maxFields), `write it like [{"ref": "e12", "value": "Ada"}]`)
+	}
+	for i, field := range a.Fields {
+		if err := fault.From(field.Check()); err != nil {
+			return toolgw.Invalid(fmt.Sprintf("fields[%d]: %s", i, err.Message), err.Hint)
+		}
+		_, isValue := FieldValues(field.Value)
+		given := countTrue(field.Value != nil, len(field.Files) > 0, field.Secret != "")
+		if given != 1 || field.Value != nil && !isValue {
+			problem := fmt.Sprintf("fields[%d] needs exactly one of value, files and secret", i)
+			return toolgw.Invalid(problem, "a value is text, a number, true or false, or a list for a multiple select")
+		}
+	}
+	return nil
+}
+
+// entry checks a field's files or secret, before anything in the page is touched.
+func (c *Call) entry(field fieldArgs) (target.Entry, error) {
+	entry := target.Entry{Locator: field.Locator}
+	entry.Values, _ = FieldValues(field.Value)
+	for _, file := range field.Files {
+		path, size, err := c.Files().Readable(file)
+		if err != nil {
+			return entry, err
+		}
+		entry.Files = append(entry.Files, target.Upload{Path: path, Size: size})
+	}
+	if secret, saved := c.Settings.Secrets[field.Secret]; saved {
+		entry.Secret = &secret
+	} else if field.Secret != "" {
+		return entry, fault.New(fault.NotFound, "no secret of that name is saved").
+			Next("the saved names are %q; ask the user to add one in the settings", slices.Sorted(maps.Keys(c.Settings.Secrets)))
+	}
+	return entry, nil
+}
+
+type fillResult struct {
+	Fields []target.Filled `json:"fields,omitempty"`
+}
+
+func fill(ctx context.Context, c *Call, args *fillArgs) (*fillResult, error) {
+	entries := make([]target.Entry, len(args.Fields))
+	for i, field := range args.Fields {
+		entry, err := c.entry(field)
+		if err != nil {
+			c.WithholdArgs() // What was taken for a secret's name may be the secret.
+			return nil, err
+		}
+		entries[i] = entry
+	}
+	tab, err := c.Page(ctx, lane.Use)
+	if err != nil {
+		return nil, err
+	}
+	fields, effects, err := tab.Fill(ctx, entries)
+	c.Report(effects)
+	journaled := c.JournalArgs()["fields"].([]any)
+	for i, field := range fields {
+		if field.Value == events.Masked && args.Fields[i].Value != nil {
+			journaled[i].(map[string]any)["value"] = events.Masked
+		}
+	}
+	return &fillResult{fields}, err
+}

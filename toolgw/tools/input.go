@@ -1,0 +1,105 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/cdp-node/cdp-node/actors/lane"
+	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/internal/jsonx"
+	"github.com/cdp-node/cdp-node/internal/keys"
+	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
+)
+
+func init() {
+	register(toolgw.Tool{
+		Name: "chrome_input", Group: groupInteraction, Position: 5, Timeout: actionLimit, Traits: ActsInTurn,
+		Description: "In the page, press a key such as Control+A, hover, scroll by dx, dy or to an element, or drag to an element or by dx, dy.",
+	}, sendInput)
+}
+
+// dropTarget is where a drag ends: a ref or a selector as text, or an object that names an element.
+type dropTarget struct{ target.Locator }
+
+// UnmarshalJSON takes either form.
+func (d *dropTarget) UnmarshalJSON(data []byte) error {
+	if jsonx.Unmarshal(data, &d.Selector) != nil && jsonx.Unmarshal(data, &d.Locator) != nil {
+		return fmt.Errorf("to must be a ref or a selector, not %.40s", data)
+	}
+	if _, isRef := target.RefNumber(d.Selector); isRef {
+		d.Locator = target.Locator{Ref: d.Selector}
+	}
+	return nil
+}
+
+type inputArgs struct {
+	Action string `json:"action" enum:"press|hover|scroll|drag"`
+	Key    string `json:"key,omitempty"`
+	pointArgs
+	DX float64    `json:"dx,omitempty"`
+	DY float64    `json:"dy,omitempty"`
+	To dropTarget `json:"to,omitempty" type:"string" doc:"Ref or selector"`
+	wire.Place
+}
+
+func (a *inputArgs) CheckArgs() error {
+	moves := a.DX != 0 || a.DY != 0
+	switch {
+	case (a.Action == "press") != (a.Key != ""):
+		return toolgw.Invalid("press, and only press, takes a key", "give action press with a key such as Enter or Control+A")
+	case a.Action == "press":
+		_, err := keys.Parse(a.Key)
+		return cmp.Or(err, checkOptional(a.Locator))
+	case a.Action == "scroll" && !moves && a.IsZero():
+		return toolgw.Invalid("scroll needs dx or dy, or an element", "a positive dy scrolls down; an element alone is brought into view")
+	case a.Action == "scroll":
+		return checkOptional(a.Locator)
+	case a.Action == "drag" && moves == !a.To.IsZero():
+		return toolgw.Invalid("drag needs either to, or dx and dy", "to is the ref or selector of where to drop")
+	}
+	return cmp.Or(a.checkSpot(), checkOptional(a.To.Locator))
+}
+
+type inputResult struct {
+	Done bool `json:"done"`
+	*target.Scrolled
+}
+
+func sendInput(ctx context.Context, c *Call, args *inputArgs) (*inputResult, error) {
+	tab, err := c.Page(ctx, lane.Use)
+	if err != nil {
+		return nil, err
+	}
+	result := &inputResult{Done: true}
+	by := target.Point{X: args.DX, Y: args.DY}
+	var effects *target.Effects
+	switch args.Action {
+	case "press":
+		effects, err = press(ctx, c, args)
+	case "hover":
+		effects, err = tab.Hover(ctx, args.spot())
+	case "scroll":
+		result.Scrolled = &target.Scrolled{}
+		*result.Scrolled, effects, err = tab.Scroll(ctx, args.spot(), by)
+	case "drag":
+		effects, err = tab.Drag(ctx, args.spot(), args.To.Locator, by)
+	}
+	c.Report(effects)
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func press(ctx context.Context, c *Call, args *inputArgs) (*target.Effects, error) {
+	stroke, err := keys.Parse(args.Key)
+	if err != nil {
+		return nil, err
+	}
+	if stroke.Text != "" && stroke.Key != "Enter" && !c.Settings.RecordInputs {
+		c.JournalArgs()["key"] = map[string]any{"length": 1} // Single characters spell out typed text.
+	}
+	return c.Tab.Press(ctx, args.Locator, stroke)
+}

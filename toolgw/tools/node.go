@@ -1,0 +1,72 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
+)
+
+// This file has the controls that ask about the node itself, or start and stop its parts.
+
+func init() {
+	catalog := control(wire.ControlCatalog, toolgw.OnCaller)
+	catalog.Unmasked = true
+	register(catalog, listCatalog)
+
+	metrics := control(wire.ControlMetrics, toolgw.OnHubForOperator)
+	metrics.Unmasked = true
+	register(metrics, readMetrics)
+
+	register(control(wire.ControlStatus, toolgw.OnHub), nodeStatus)
+	register(control(wire.ControlSync, toolgw.OnHub), syncLog)
+	register(control(wire.ControlConnect, toolgw.OnHubForOperator), connect)
+	register(control(wire.ControlDisconnect, toolgw.OnHubForOperator), disconnect)
+	register(control(wire.ControlStop, toolgw.OnCaller), stop)
+
+	// A hub has controls of these names in their place.
+	for _, name := range []string{wire.ControlInvite, wire.ControlRevoke, wire.ControlDrain} {
+		register(control(name, toolgw.OnHubForOperator), refuseAsNoHub)
+	}
+}
+
+// none is the arguments, or the result, of a tool that has none.
+type none = struct{}
+
+func listCatalog(_ context.Context, c *Call, args *wire.CatalogArgs) (*wire.Catalog, error) {
+	return c.Gateway.Catalog.Offer(c.Settings, args.All), nil
+}
+
+func readMetrics(ctx context.Context, c *Call, _ *none) (*wire.Metrics, error) {
+	return &wire.Metrics{Text: c.Gateway.Metrics(ctx)}, nil
+}
+
+func nodeStatus(ctx context.Context, c *Call, _ *none) (*toolgw.Status, error) {
+	return &toolgw.Status{Nodes: []toolgw.NodeStatus{c.Gateway.Status(ctx)}}, nil
+}
+
+func syncLog(ctx context.Context, c *Call, _ *wire.SyncArgs) (*none, error) {
+	return nil, c.Gateway.Log.Sync(ctx)
+}
+
+func connect(ctx context.Context, c *Call, _ *none) (*toolgw.Status, error) {
+	if err := c.Browser().Connect(ctx); err != nil {
+		return nil, err
+	}
+	return nodeStatus(ctx, c, nil)
+}
+
+func disconnect(ctx context.Context, c *Call, _ *none) (*toolgw.Status, error) {
+	c.Browser().Disconnect()
+	return nodeStatus(ctx, c, nil)
+}
+
+func stop(_ context.Context, c *Call, _ *none) (*none, error) {
+	c.Gateway.Stop()
+	return nil, nil
+}
+
+func refuseAsNoHub(context.Context, *Call, *none) (*none, error) {
+	return nil, fault.New(fault.NotFound, "this node is not the hub of a farm").Next("start the hub with cdp-node serve --hub ADDRESS")
+}

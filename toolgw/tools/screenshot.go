@@ -1,0 +1,116 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"fmt"
+
+	"github.com/cdp-node/cdp-node/actors/lane"
+	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
+)
+
+func init() {
+	register(toolgw.Tool{
+		Name: "chrome_screenshot", Group: groupInteraction, Position: 8, Timeout: actionLimit, Traits: ReadsAtOnce,
+		Description: "Capture the page's viewport, full length or one element. Pixels are click coordinates, unless the result has scale or an area. " +
+			"persist saves a file instead.",
+	}, screenshot)
+}
+
+// The limits on an image that may reach a model. One that is too large stays
+// in the conversation, and fails every later turn.
+const (
+	MaxImageSide  = 2000
+	maxImageBytes = 3500 << 10
+)
+
+type screenshotArgs struct {
+	Format   string `json:"format,omitempty" enum:"png|jpeg"`
+	Quality  *int   `json:"quality,omitempty"`
+	FullPage bool   `json:"fullPage,omitempty"`
+	Ref      string `json:"ref,omitempty"`
+	Selector string `json:"selector,omitempty"`
+	Persist  bool   `json:"persist,omitempty"`
+	wire.Place
+}
+
+func (a *screenshotArgs) element() target.Locator {
+	return target.Locator{Ref: a.Ref, Selector: a.Selector}
+}
+
+func (a *screenshotArgs) CheckArgs() error {
+	if a.FullPage && !a.element().IsZero() {
+		return toolgw.Invalid("fullPage does not go with an element", "leave one out")
+	}
+	return checkOptional(a.element())
+}
+
+type screenshotResult struct {
+	Format      string `json:"format"`
+	Persisted   bool   `json:"persisted"`
+	Width       int    `json:"width"`
+	Height      int    `json:"height"`
+	Base64Bytes int    `json:"base64Bytes,omitempty"`
+	// Path is the saved image, or beside a shrunk one its larger original.
+	Path string `json:"path,omitempty"`
+	// A pixel p of the image is the click point Area + p/Scale.
+	Scale float64      `json:"scale,omitempty"`
+	Area  *target.Rect `json:"area,omitempty"`
+	Hint  string       `json:"hint,omitempty"`
+	data  []byte
+}
+
+func (r *screenshotResult) Image() ([]byte, string) { return r.data, "image/" + r.Format }
+
+func screenshot(ctx context.Context, c *Call, args *screenshotArgs) (*screenshotResult, error) {
+	tab, err := c.Page(ctx, lane.Use)
+	if err != nil {
+		return nil, err
+	}
+	framing, err := tab.Frame(ctx, args.element(), args.FullPage)
+	if err != nil {
+		return nil, err
+	}
+	result := &screenshotResult{Format: cmp.Or(args.Format, "png"), Persisted: args.Persist}
+	quality := min(max(valueOr(args.Quality, 80), 0), 100)
+	shot, err := tab.Screenshot(ctx, framing, result.Format, quality, target.MaxSide)
+	if err != nil {
+		return nil, err
+	}
+	tooLarge := max(shot.Width, shot.Height) > MaxImageSide || len(shot.Data) > maxImageBytes
+	if args.Persist || tooLarge {
+		if result.Path, err = c.writeOutput("screenshot-*."+result.Format, shot.Data); err != nil {
+			return nil, err
+		}
+	}
+	if tooLarge && !args.Persist {
+		shot, err = tab.Screenshot(ctx, framing, result.Format, quality, MaxImageSide)
+		if err == nil && len(shot.Data) > maxImageBytes {
+			result.Format = "jpeg"
+			shot, err = tab.Screenshot(ctx, framing, result.Format, min(quality, 80), MaxImageSide)
+		}
+		if err != nil {
+			return nil, err
+		}
+		result.Hint = "the image was shrunk, and path has the larger one; divide its pixels by scale to click"
+	}
+	result.Width, result.Height = shot.Width, shot.Height
+	if shot.Scale != 1 {
+		result.Scale = shot.Scale
+	}
+	if !framing.IsViewport() {
+		result.Area = &framing.Area
+	}
+	if framing.PageHeight != 0 {
+		result.Hint = fmt.Sprintf("only the top %.0f of the page's %.0f pixels are covered; scroll and capture the viewport for the rest",
+			framing.Area.Height, framing.PageHeight)
+	}
+	if !args.Persist {
+		result.data = shot.Data
+		result.Base64Bytes = base64.StdEncoding.EncodedLen(len(shot.Data))
+	}
+	return result, nil
+}

@@ -1,0 +1,67 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/cdp-node/cdp-node/actors/browser"
+	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/wire"
+)
+
+func init() {
+	register(toolgw.Tool{
+		Name: "chrome_list_targets", Group: groupNavigation, Position: 3, Timeout: wire.SetupTime, Traits: ReadsAtOnce,
+		Description: "List Chrome's tabs and workers, with their ids and lanes. isDefault marks your current tab.",
+	}, listTargets)
+}
+
+// InLane is the arguments of a tool that takes a lane, and no tab.
+type InLane struct {
+	Lane string `json:"lane,omitempty"`
+}
+
+// Where implements toolgw.Placer.
+func (a InLane) Where() wire.Place { return wire.Place{Lane: a.Lane} }
+
+type targetsResult struct {
+	Targets []toolgw.TargetListing `json:"targets"`
+}
+
+func listTargets(ctx context.Context, c *Call, _ *InLane) (*targetsResult, error) {
+	targets, err := c.Browser().Targets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	current := ""
+	if l := c.Gateway.Lanes.Find(c.Place.Lane); l != nil {
+		current = l.Record().Current
+	}
+	result := &targetsResult{Targets: []toolgw.TargetListing{}}
+	for _, listed := range targets {
+		if c.sees(listed) {
+			listing := c.listing(listed)
+			listing.IsDefault = listed.ID == current
+			result.Targets = append(result.Targets, listing)
+		}
+	}
+	return result, nil
+}
+
+func (c *Call) listing(listed browser.Listed) toolgw.TargetListing {
+	secrets := &c.Gateway.Log.Secrets
+	listing := toolgw.TargetListing{
+		ID:    listed.ID,
+		Type:  listed.Type,
+		Title: secrets.Text(listed.ShownTitle()),
+		URL:   events.Cut(secrets.Text(events.MaskURL(listed.URL)), 1000),
+	}
+	listing.Lane, _ = c.shownLane(c.Gateway.Lanes.Owner(listed.ID))
+	if listed.Tab != nil {
+		status := listed.Tab.Status()
+		listing.Paused = status.Pause != nil
+		listing.Dialog = status.Dialog != nil
+		listing.Crashed = status.Crashed
+	}
+	return listing
+}
