@@ -8,12 +8,13 @@ import (
 // Each function here copies the fields that are safe to record, so a field that is added later stays hidden.
 
 const (
-	withheldText = "[not recorded: a person held the tab]"
+	// WithheldText stands for text that was not recorded during a hold.
+	WithheldText = "[not recorded: a person held the tab]"
 	withheldPath = "***"
 )
 
 func withholdConsole(c Console) Console {
-	return Console{Level: c.Level, Source: c.Source, Text: withheldText}
+	return Console{Level: c.Level, Source: c.Source, Text: WithheldText}
 }
 
 // withholdRequest leaves out HasPostData too, so that the body is not fetched.

@@ -45,7 +45,7 @@ func (l *link) spareHeld(ctx context.Context, sessionID, method string, params j
 		}
 	}
 	for _, t := range held {
-		if slices.Contains(sweeping, method) || t.Tab.Contains(named.ID) || t.Tab.Contains(own.Info.ID) ||
+		if slices.Contains(sweeping, method) || t.Tab.Frames().Has(named.ID) || t.Tab.Frames().Has(own.Info.ID) ||
 			method == "Target.disposeBrowserContext" && named.ContextID == t.ContextID {
 			return target.ErrHeld
 		}

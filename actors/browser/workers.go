@@ -27,7 +27,7 @@ func (l *link) guideWorkers() (workers []*target.Tab) {
 			continue
 		}
 		setup, shared := l.setupOfWorker(e.Info)
-		e.tab.Follow(setup)
+		e.tab.ConfigureWorker(setup)
 		workers = append(workers, e.tab)
 		for _, page := range shared {
 			sharing[page] = sharing[page] || e.Type == "service_worker"

@@ -102,7 +102,7 @@ func (r *Registry) closeKnownTabs(ctx context.Context, record *Record) (closed [
 		} else {
 			kept = kept || listed.IsPage() && listed.ContextID == record.ContextID
 			if _, tied := record.Tabs[listed.ID]; tied && listed.Tab != nil && r.Owner(listed.ID) == "" {
-				listed.Tab.Disown(holder == nil)
+				_ = listed.Tab.Disown(ctx, holder == nil)
 				r.Browser.GuideWorkers()
 			}
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/actors"
 	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/capture"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/emulation"
 	"github.com/cdp-node/cdp-node/internal/fault"
@@ -82,7 +83,7 @@ type state struct {
 	closed   bool
 	outlines outlines
 
-	recordings []*target.Recording
+	recordings []*capture.Recording
 }
 
 func startLane(registry *Registry, record *Record) *Lane {

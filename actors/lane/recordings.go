@@ -3,23 +3,23 @@ package lane
 import (
 	"slices"
 
-	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/capture"
 )
 
 // Recordings lists the lane's traces, profiles and videos that have not been collected.
-func (l *Lane) Recordings() (all []*target.Recording) {
+func (l *Lane) Recordings() (all []*capture.Recording) {
 	_ = l.actor.Ask(func(s *state) { all = slices.Clone(s.recordings) })
 	return all
 }
 
 // AddRecording keeps a recording until it is collected, whatever becomes of its tab.
-func (l *Lane) AddRecording(r *target.Recording) {
+func (l *Lane) AddRecording(r *capture.Recording) {
 	l.actor.Tell(func(s *state) { s.recordings = append(s.recordings, r) })
 }
 
 // RemoveRecording forgets a recording.
-func (l *Lane) RemoveRecording(r *target.Recording) {
+func (l *Lane) RemoveRecording(r *capture.Recording) {
 	l.actor.Tell(func(s *state) {
-		s.recordings = slices.DeleteFunc(s.recordings, func(other *target.Recording) bool { return other == r })
+		s.recordings = slices.DeleteFunc(s.recordings, func(other *capture.Recording) bool { return other == r })
 	})
 }

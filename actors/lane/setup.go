@@ -25,7 +25,7 @@ func (l *Lane) reconfigure(ctx context.Context, edit func(*Record)) error {
 	}
 	tabs := l.ownTabs()
 	for _, tab := range tabs {
-		tab.Configure(l.Record().setup(tab.ID))
+		_ = tab.Configure(ctx, l.Record().setup(tab.ID))
 	}
 	return target.AwaitSetup(ctx, append(tabs, l.registry.Browser.GuideWorkers()...))
 }

@@ -148,7 +148,7 @@ func (l *Lane) Create(ctx context.Context, open Opener) (string, error) {
 	}
 	// Chrome also makes targets that the node does not list.
 	if tab, err := l.registry.Browser.Tab(ctx, id); err == nil {
-		tab.Configure(l.Record().setup(id))
+		_ = tab.Configure(ctx, l.Record().setup(id))
 	}
 	return id, nil
 }
@@ -207,7 +207,7 @@ func (l *Lane) take(ctx context.Context, targetID string, tie Tab) (*target.Tab,
 		r.Tabs[targetID], r.Current, r.LastURL = tie, targetID, ""
 	})
 	if !tie.Borrowed {
-		tab.Configure(l.Record().setup(targetID))
+		_ = tab.Configure(ctx, l.Record().setup(targetID))
 	}
 	return tab, err
 }
@@ -235,7 +235,7 @@ func (l *Lane) editTie(ctx context.Context, targetID string, edit func(*Tab)) er
 func (l *Lane) Show(ctx context.Context, tab *target.Tab) error {
 	err := l.Raise(ctx, tab)
 	if err == nil {
-		tab.Offer(l.Name)
+		tab.Person().Invite(l.Name)
 	}
 	return err
 }
@@ -251,7 +251,11 @@ func (l *Lane) Raise(ctx context.Context, tab *target.Tab) error {
 // SaveBreakpoints stores a tab's breakpoints, to set them again after a reconnect or a restart.
 func (l *Lane) SaveBreakpoints(ctx context.Context, tab *target.Tab) error {
 	var asked []target.Breakpoint
-	for _, b := range tab.Breakpoints() {
+	all, err := tab.Debugger().Breakpoints(ctx)
+	if err != nil {
+		return err
+	}
+	for _, b := range all {
 		asked = append(asked, b.Asked)
 	}
 	return l.editTie(ctx, tab.ID, func(tie *Tab) { tie.Breakpoints = asked })
@@ -264,7 +268,7 @@ func (l *Lane) ConfineFiles(ctx context.Context, tab *target.Tab, roots []string
 	})
 	setup := l.Record().setup(tab.ID)
 	setup.Lane = l.registry.Owner(tab.ID)
-	tab.Configure(setup)
+	_ = tab.Configure(ctx, setup)
 	return err
 }
 

@@ -1,45 +1,65 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 
-	"github.com/mafredri/cdp/protocol/network"
-
+	"github.com/cdp-node/cdp-node/actors/target/traffic"
+	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
 )
 
+// Network reads what a tab's requests carried, and waits for them.
+type Network struct{ tab *Tab }
+
+// Network gives the handle on the tab's requests.
+func (t *Tab) Network() Network { return Network{t} }
+
 // ResponseBody fetches a body from Chrome, which holds it only for a while.
-func (t *Tab) ResponseBody(ctx context.Context, requestID string) ([]byte, error) {
-	return t.body(ctx, "Network.getResponseBody", requestID)
+func (n Network) ResponseBody(ctx context.Context, requestID string) ([]byte, error) {
+	return n.body(ctx, "Network.getResponseBody", requestID)
 }
 
 // RequestBody is ResponseBody for what was sent.
-func (t *Tab) RequestBody(ctx context.Context, requestID string) ([]byte, error) {
-	return t.body(ctx, "Network.getRequestPostData", requestID)
+func (n Network) RequestBody(ctx context.Context, requestID string) ([]byte, error) {
+	return n.body(ctx, "Network.getRequestPostData", requestID)
 }
 
-func (t *Tab) body(ctx context.Context, method, requestID string) ([]byte, error) {
+func (n Network) body(ctx context.Context, method, requestID string) ([]byte, error) {
 	var reply struct {
 		Body     string `json:"body"`
 		PostData string `json:"postData"`
 		Base64   bool   `json:"base64Encoded"`
 	}
-	if err := t.askAnySession(ctx, method, requestID, &reply); err != nil {
+	if err := n.askAnySession(ctx, method, requestID, &reply); err != nil {
 		return nil, err
 	}
+	content := cmp.Or(reply.Body, reply.PostData)
 	if reply.Base64 {
-		return base64.StdEncoding.DecodeString(reply.Body + reply.PostData)
+		return base64.StdEncoding.DecodeString(content)
 	}
-	return []byte(reply.Body + reply.PostData), nil
+	return []byte(content), nil
 }
 
-func (t *Tab) askAnySession(ctx context.Context, method, requestID string, reply any) error {
-	for _, to := range t.sessions() {
-		err := t.call(ctx, to.Session, whilePaused, method, network.NewGetResponseBodyArgs(network.RequestID(requestID)), reply)
+// askAnySession asks each session in turn, until one knows the request.
+func (n Network) askAnySession(ctx context.Context, method, requestID string, reply any) error {
+	sessions, err := n.tab.Sessions(ctx)
+	if err != nil {
+		return cmp.Or(n.tab.Status().Gone, err)
+	}
+	for _, to := range sessions {
+		err := n.tab.Call(ctx, to.Session, WhilePaused, method, cdpconn.Args{"requestId": requestID}, reply)
 		if !fault.Is(err, fault.Protocol) {
 			return err
 		}
 	}
-	return fault.New(fault.NotFound, "Chrome does not hold it: the page moved on or never read it, or it is over the limit of 256 MiB").Next("repeat the request, and ask before the page moves on")
+	return fault.New(fault.NotFound, "Chrome does not hold it: the page moved on or never read it, or it is over the limit of 256 MiB").
+		Next("repeat the request, and ask before the page moves on")
+}
+
+// SocketFrames returns the latest frames of one socket that are still in memory.
+func (n Network) SocketFrames(ctx context.Context, requestID string) (frames []traffic.SocketFrame, err error) {
+	err = n.tab.ask(ctx, func(s *state) { frames = s.traffic.Frames(requestID) })
+	return frames, err
 }

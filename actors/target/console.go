@@ -8,89 +8,92 @@ import (
 
 	"github.com/mafredri/cdp/protocol/runtime"
 
+	"github.com/cdp-node/cdp-node/actors/target/debug"
 	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/jsvalue"
 )
 
 const (
 	maxStack = 10
-	// releaseEvery paces the freeing of logged objects, which Chrome would otherwise keep for us.
+	// releaseEvery paces the freeing of logged objects, which Chrome would otherwise keep for the node.
 	releaseEvery = 1000
-
-	fromRuntime, fromLog = 0, 1
 )
-
-type stackTrace struct {
-	CallFrames []place `json:"callFrames"`
-}
-
-// place is a position as Chrome gives it, counted from 0.
-type place struct {
-	Function string `json:"functionName"`
-	ScriptID string `json:"scriptId"`
-	URL      string `json:"url"`
-	Line     int    `json:"lineNumber"`
-	Column   int    `json:"columnNumber"`
-}
-
-func (p place) frame() events.Frame {
-	return events.Frame{Function: events.Cut(p.Function, 200), URL: cleanURL(p.URL), Line: p.Line + 1, Column: p.Column + 1}
-}
-
-type exceptionDetails struct {
-	place
-	Text      string        `json:"text"`
-	Stack     stackTrace    `json:"stackTrace"`
-	Exception *remoteObject `json:"exception"`
-}
-
-// describe gives the thrown value, with its stack if it has one.
-func (e *exceptionDetails) describe() string {
-	if e.Exception == nil {
-		return e.Text
-	}
-	return e.Exception.text()
-}
 
 var levels = map[string]string{
 	"info": "info", "warning": "warning", "error": "error", "assert": "error", "debug": "debug", "verbose": "debug",
 }
 
-func (s *state) consoleCalled(from *session, event *struct {
-	Type      string         `json:"type"`
-	Args      []remoteObject `json:"args"`
-	Timestamp float64        `json:"timestamp"`
-	Stack     stackTrace     `json:"stackTrace"`
-}) {
-	if event.Type == "endGroup" {
+// replayFilter recognises the old messages that Chrome sends again, on attach and on a return through history.
+type replayFilter struct {
+	newest      time.Time
+	replayUntil time.Time
+}
+
+func (f *replayFilter) isNew(at time.Time) bool {
+	if !at.After(f.replayUntil) {
+		return false
+	}
+	f.newest = at
+	f.replayUntil = time.Time{}
+	return true
+}
+
+func (f *replayFilter) expectReplay() {
+	if !f.newest.IsZero() {
+		f.replayUntil = f.newest
+	}
+}
+
+func fromMilliseconds(timestamp float64) time.Time {
+	return time.UnixMicro(int64(math.Round(timestamp * 1000)))
+}
+
+type consoleCall struct {
+	Type      string           `json:"type"`
+	Args      []jsvalue.Object `json:"args"`
+	Timestamp float64          `json:"timestamp"`
+	Stack     jsvalue.Stack    `json:"stackTrace"`
+}
+
+func (s *state) consoleCalled(from *session, event *consoleCall) {
+	at := fromMilliseconds(event.Timestamp)
+	if event.Type == "endGroup" || !from.fromRuntime.isNew(at) {
 		return
 	}
-	line := &events.Console{Level: cmp.Or(levels[event.Type], "log"), Text: formatArguments(event.Args)}
+	line := &events.Console{Level: cmp.Or(levels[event.Type], "log"), Text: jsvalue.FormatArguments(event.Args)}
 	if event.Type == "assert" {
 		line.Text = "Assertion failed: " + line.Text
 	}
-	locate(line, event.Stack.CallFrames, line.Level == "error" || line.Level == "warning" || event.Type == "trace")
-	s.message(from, fromRuntime, event.Timestamp, events.TypeMessage, line, event.Stack.CallFrames)
+	keepStack := line.Level == "error" || line.Level == "warning" || event.Type == "trace"
+	locate(line, event.Stack.CallFrames, keepStack)
+	s.publishLine(from, events.TypeMessage, at, line, event.Stack.CallFrames)
 }
 
-func (s *state) exceptionThrown(from *session, event *struct {
-	Timestamp float64          `json:"timestamp"`
-	Details   exceptionDetails `json:"exceptionDetails"`
-}) {
+type thrownException struct {
+	Timestamp float64           `json:"timestamp"`
+	Details   jsvalue.Exception `json:"exceptionDetails"`
+}
+
+func (s *state) exceptionThrown(from *session, event *thrownException) {
+	at := fromMilliseconds(event.Timestamp)
+	if !from.fromRuntime.isNew(at) {
+		return
+	}
 	details := &event.Details
 	line := &events.Console{Level: "error", Text: details.Text}
 	// Chrome's text is "Uncaught" or "Uncaught (in promise)"; a replayed one has the message too.
-	if thrown, _, _ := strings.Cut(details.describe(), "\n    at "); !strings.HasSuffix(details.Text, thrown) {
+	if thrown, _, _ := strings.Cut(details.Describe(), "\n    at "); !strings.HasSuffix(details.Text, thrown) {
 		line.Text += " " + thrown
 	}
 	stack := details.Stack.CallFrames
 	if len(stack) == 0 {
-		stack = []place{details.place}
+		stack = []jsvalue.Place{details.Place}
 	}
 	locate(line, stack, true)
-	s.message(from, fromRuntime, event.Timestamp, events.TypeException, line, stack)
+	s.publishLine(from, events.TypeException, at, line, stack)
 }
 
-func (s *state) logEntryAdded(from *session, event *struct {
+type logEntry struct {
 	Entry struct {
 		Source    string  `json:"source"`
 		Level     string  `json:"level"`
@@ -99,56 +102,69 @@ func (s *state) logEntryAdded(from *session, event *struct {
 		Line      *int    `json:"lineNumber"`
 		Timestamp float64 `json:"timestamp"`
 	} `json:"entry"`
-}) {
+}
+
+func (s *state) logEntryAdded(from *session, event *logEntry) {
 	entry := &event.Entry
 	if entry.Source == "worker" {
 		return // The worker's own session reports it, in full.
 	}
-	line := &events.Console{Level: cmp.Or(levels[entry.Level], "log"), Text: entry.Text, URL: cleanURL(entry.URL), Source: entry.Source}
+	at := fromMilliseconds(entry.Timestamp)
+	if !from.fromLog.isNew(at) {
+		return
+	}
+	line := &events.Console{Level: cmp.Or(levels[entry.Level], "log"), Text: entry.Text, URL: CleanURL(entry.URL), Source: entry.Source}
 	if entry.Line != nil {
 		line.Line = *entry.Line + 1
 	}
-	s.message(from, fromLog, entry.Timestamp, events.TypeMessage, line, nil)
+	s.publishLine(from, events.TypeMessage, at, line, nil)
 }
 
-func locate(line *events.Console, stack []place, keepStack bool) {
+// locate gives a line the place that logged it.
+func locate(line *events.Console, stack []jsvalue.Place, keepStack bool) {
 	if len(stack) > 0 && stack[0].URL != "" {
-		top := stack[0].frame()
-		line.URL, line.Line, line.Column = top.URL, top.Line, top.Column
+		top := frameAt(stack[0])
+		line.URL = top.URL
+		line.Line, line.Column = top.Line, top.Column
 	}
 	if keepStack {
 		for _, p := range stack[:min(len(stack), maxStack)] {
-			line.Stack = append(line.Stack, p.frame())
+			line.Stack = append(line.Stack, frameAt(p))
 		}
 	}
 }
 
-func (s *state) message(from *session, source int, timestampMs float64, eventType string, line *events.Console, stack []place) {
-	at := time.UnixMicro(int64(math.Round(timestampMs * 1000)))
-	if !at.After(from.replayUntil[source]) {
-		return
-	}
-	from.newest[source], from.replayUntil[source] = at, time.Time{}
-	if from.messages++; from.messages%releaseEvery == 0 {
+func frameAt(p jsvalue.Place) events.Frame {
+	return events.Frame{Function: events.Cut(p.Function, 200), URL: CleanURL(p.URL), Line: p.Line + 1, Column: p.Column + 1}
+}
+
+// publishLine stores a line with the places in its source files. Only one that keeps a stack asks for a map.
+func (s *state) publishLine(from *session, eventType string, at time.Time, line *events.Console, stack []jsvalue.Place) {
+	from.messages++
+	if from.messages%releaseEvery == 0 {
 		from.Send("Runtime.releaseObjectGroup", runtime.NewReleaseObjectGroupArgs("console"))
 	}
 	line.Text = events.MaskAndCut(line.Text, events.MaxText)
-	line.Source = cmp.Or(line.Source, from.source())
-	s.appendConsole(from, events.Event{Kind: events.KindConsole, Type: eventType, Time: at, CallID: s.callID, Data: line}, stack)
+	line.Source = cmp.Or(line.Source, from.Source())
+	var patience time.Duration
+	if len(line.Stack) > 0 {
+		patience = mapWaitLimit
+	}
+	message := from.Message(line, at, stack)
+	event := events.Event{Kind: events.KindConsole, Type: eventType, Time: at, CallID: s.calls.current()}
+	s.appendMapped(event, patience, func(m *debug.Mapping) any { return m.Console(message) })
 }
 
 func (s *state) contextsCleared(from *session, _ *struct{}) {
-	for source, newest := range from.newest {
-		if !newest.IsZero() {
-			from.replayUntil[source] = newest
-		}
-	}
-	s.forgetScripts(from, 0)
-	s.forgetMaps(from)
+	from.fromRuntime.expectReplay()
+	from.fromLog.expectReplay()
+	s.debugger.NewDocument(from.Session, from.fromRuntime.newest)
 }
 
-func (s *state) contextDestroyed(from *session, event *struct {
+type destroyedContext struct {
 	ID int `json:"executionContextId"`
-}) {
-	s.forgetScripts(from, event.ID)
+}
+
+func (s *state) contextDestroyed(from *session, event *destroyedContext) {
+	s.debugger.ForgetScripts(from.Session, event.ID)
 }

@@ -1,383 +1,289 @@
 package target
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/mafredri/cdp/protocol/debugger"
-	"github.com/mafredri/cdp/protocol/runtime"
-
+	"github.com/cdp-node/cdp-node/actors/target/debug"
 	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
-	"github.com/cdp-node/cdp-node/internal/jsonx"
-	"github.com/cdp-node/cdp-node/internal/sourcemap"
 )
 
 const (
-	maxCallFrames = 10
-	maxLocals     = 50
-	maxScripts    = 10_000
 	// stopLimit is how long a pause or a step waits for the page to run a statement.
 	stopLimit = time.Second
+	// readPatience is how long a reader of the console waits for a source map.
+	readPatience = time.Second
 )
 
-var errNotPaused = fault.New(fault.NotPaused, "the page is not paused").Next("set a breakpoint with chrome_breakpoint, or use chrome_debug pause")
+// ErrNotPaused refuses what works only on a paused page.
+var ErrNotPaused = fault.New(fault.NotPaused, "the page is not paused").
+	Next("set a breakpoint with chrome_breakpoint, or use chrome_debug pause")
 
-// debuggerState is off until someone debugs, so that no page stops unasked.
-type debuggerState struct {
-	enabled bool
-	// borrowed means that it is on only to see a stop that another debugger caused.
-	borrowed     bool
-	pauseWanted  bool
-	steppedFrom  string // The script of a step that has not stopped in time.
-	scripts      map[scriptKey]*Script
-	breakpoints  []*breakpoint
-	scriptsFound int
-	stops        []*Pause // The page, its frames and its workers stop apart. The first is the one shown.
+// Breakpoint is a place to stop at, as a lane keeps it.
+type Breakpoint = debug.Breakpoint
+
+func (s *state) scriptParsed(from *session, event *debug.ParsedScript) {
+	s.debugger.ScriptParsed(from.Session, event)
 }
 
-type scriptKey struct{ session, id string }
-
-// Script is a script that the page has loaded from a URL.
-type Script struct {
-	ScriptID  string `json:"scriptId"`
-	URL       string `json:"url"`
-	LineCount int    `json:"lineCount"`
-	startLine int    // Of a script inside an HTML file.
-	contextID int
-	order     int
+func (s *state) breakpointResolved(_ *session, event *debug.ResolvedEvent) {
+	s.debugger.BreakpointResolved(event)
 }
 
-// Pause is a stop of the debugger.
-type Pause struct {
-	Reason         string      `json:"reason"`
-	CallFrames     []CallFrame `json:"callFrames"`
-	HitBreakpoints []string    `json:"hitBreakpoints,omitempty"`
-	At             time.Time   `json:"at"`
-	session        *session
-	scopes         []string          // Object ids of the top frame's scopes, innermost first.
-	scriptLine     int               // Of the top frame, within its script.
-	source         *sourcemap.Source // Of the top frame, if a map gave it.
-	fetcher        mapFetcher
-}
-
-// CallFrame is one call on a paused page's stack.
-type CallFrame struct {
-	CallFrameID  string `json:"callFrameId"`
-	FunctionName string `json:"functionName,omitempty"`
-	Line         int    `json:"line"`
-	Column       int    `json:"column"`
-	ScriptID     string `json:"scriptId"`
-	ScriptURL    string `json:"scriptUrl,omitempty"`
-	Generated    string `json:"generated,omitempty"` // As in events.Frame.
-}
-
-func (p *Pause) place() string {
-	top := p.CallFrames[0]
-	return fmt.Sprintf("%s:%d", cmp.Or(top.ScriptURL, "<anonymous>"), top.Line)
-}
-
-// enableDebugger sets the breakpoints only once Chrome has answered: it sends
-// those by a faster route, on which they would overtake the enabling.
-func (s *state) enableDebugger(to *session) {
-	s.arm(to, "Debugger.enable", debugger.NewEnableArgs().SetMaxScriptsCacheSize(10<<20), func(jsonx.Raw) {
-		for _, b := range s.debugger.breakpoints {
-			s.plant(to, b)
-		}
-	})
-	to.Send("Debugger.setBlackboxPatterns", debugger.NewSetBlackboxPatternsArgs([]string{"^" + helperURL + "$"}))
-}
-
-// arm sends a command that prepares a session for debugging, and handles its
-// result on the loop. What waits for the session to be ready runs after the last.
-func (s *state) arm(to *session, method string, args any, then func(result jsonx.Raw)) {
-	to.arming++
-	to.SendThen(method, args, func(result jsonx.Raw, _ error) {
-		s.tab.actor.Tell(func(*state) {
-			then(result)
-			if to.arming--; to.arming == 0 && to.whenArmed != nil {
-				to.whenArmed()
-				to.whenArmed = nil
-			}
-		})
-	})
-}
-
-// switchDebugger also drops any stop and any wish for one, when it switches off.
-func (s *state) switchDebugger(on bool) {
-	if s.debugger.enabled == on {
+func (s *state) paused(from *session, event *debug.PausedEvent) {
+	pause := s.debugger.Paused(from.Session, event)
+	if pause == nil {
 		return
 	}
-	s.debugger.enabled, s.debugger.pauseWanted = on, false
-	clear(s.debugger.scripts)
-	for _, to := range s.sessions {
-		if on {
-			s.enableDebugger(to)
-		} else {
-			to.Send("Debugger.disable", nil)
-		}
+	stopped := events.Event{Kind: events.KindPage, Type: events.TypePause, CallID: s.calls.current()}
+	s.appendMapped(stopped, mapWaitLimit, func(m *debug.Mapping) any {
+		top := m.Pause(pause).CallFrames[0]
+		frame := events.Frame{Function: top.FunctionName, URL: top.ScriptURL, Line: top.Line, Column: top.Column, Generated: top.Generated}
+		return &events.Page{Pause: &events.Pause{Reason: pause.Reason, Frame: frame}}
+	})
+	s.updateStatus(func(status *Status) { status.Pause = s.debugger.FirstStop() })
+}
+
+func (s *state) resumed(from *session, _ *struct{}) { s.endStop(from.ID) }
+
+// endStop records that a session runs again, if it was stopped.
+func (s *state) endStop(sessionID string) {
+	if s.debugger.Resumed(sessionID) {
+		s.publish(events.KindPage, events.TypeResume, &events.Page{})
+		s.updateStatus(func(status *Status) { status.Pause = s.debugger.FirstStop() })
 	}
 }
 
-// Debug turns the debugger on, and waits until the page has listed its scripts.
-func (t *Tab) Debug(ctx context.Context) error {
-	var was bool
-	if err := t.actor.Ask(func(s *state) { was, s.debugger.borrowed = s.debugger.enabled, false; s.switchDebugger(true) }); err != nil || was {
+func (s *state) disableDebugger() {
+	s.debugger.Disable()
+	for id := range s.sessions {
+		s.endStop(id)
+	}
+}
+
+// Debugger stops, steps and inspects a tab's scripts, in its page, frames and workers.
+type Debugger struct{ tab *Tab }
+
+// Debugger gives the handle on the tab's scripts.
+func (t *Tab) Debugger() Debugger { return Debugger{t} }
+
+// Enable turns the debugger on, and waits until the page has listed its scripts.
+func (d Debugger) Enable(ctx context.Context) error {
+	var wasOn bool
+	err := d.tab.ask(ctx, func(s *state) {
+		wasOn = s.debugger.Enabled()
+		s.debugger.Enable()
+	})
+	if err != nil || wasOn {
 		return err
 	}
-	return t.flush(ctx)
+	return d.Flush(ctx)
 }
 
-// flush waits until each session has handled the commands sent to it, and the loop their events.
-func (t *Tab) flush(ctx context.Context) error {
-	for _, to := range t.sessions() {
+// Flush waits until each session has handled the commands sent to it, and the loop their events.
+// It passes over a page or a worker that is busy, which is just what one may want to pause.
+func (d Debugger) Flush(ctx context.Context) error {
+	t := d.tab
+	sessions, err := t.Sessions(ctx)
+	if err != nil {
+		return err
+	}
+	for _, to := range sessions {
 		bounded, cancel := context.WithTimeout(ctx, stopLimit)
-		err := t.call(bounded, to.Session, whilePaused, "Runtime.evaluate", probe(), nil)
-		_ = t.until(bounded, whilePaused, func(*state) bool { return to.arming == 0 })
+		err := t.Call(bounded, to.Session, WhilePaused, "Runtime.evaluate", Probe(), nil)
+		if err == nil {
+			err = t.until(bounded, WhilePaused, func(*state) bool { return to.Prepared() })
+		}
 		cancel()
-		// A busy page or worker is just what one may want to pause.
-		if to.parent == "" && err != nil && !errors.Is(err, context.DeadlineExceeded) {
+		if to.ParentID == "" && err != nil && !errors.Is(err, context.DeadlineExceeded) {
 			return err
 		}
 	}
 	return nil
 }
 
-// detectForeignPause finds a stop caused by another debugger, such as DevTools,
-// of which Chrome tells only those who debug. A paused page evaluates, but awaits nothing.
-func (t *Tab) detectForeignPause() {
-	if !t.probing.CompareAndSwap(false, true) {
-		return
-	}
-	defer t.probing.Store(false)
-	const limit = 150 * time.Millisecond
-	if t.responds(limit, probe()) && !t.responds(limit, probe().SetAwaitPromise(true)) && t.responds(limit, probe()) {
-		t.actor.Tell(func(s *state) {
-			s.debugger.borrowed = s.debugger.borrowed || !s.debugger.enabled
-			s.switchDebugger(true)
-		})
-	}
-}
-
-func (s *state) scriptParsed(from *session, event *parsedScript) {
-	s.mapAnnounced(from, event)
-	if event.URL != "" && event.URL != helperURL && len(s.debugger.scripts) < maxScripts {
-		s.debugger.scriptsFound++
-		s.debugger.scripts[scriptKey{from.ID, event.ScriptID}] = &Script{
-			ScriptID: event.ScriptID, URL: cleanURL(event.URL), LineCount: event.EndLine - event.StartLine + 1,
-			startLine: event.StartLine, contextID: event.ContextID, order: s.debugger.scriptsFound,
-		}
-	}
-}
-
-// forgetScripts drops a session's scripts: those of one context, or all if that is 0.
-func (s *state) forgetScripts(from *session, contextID int) {
-	maps.DeleteFunc(s.debugger.scripts, func(key scriptKey, script *Script) bool {
-		return key.session == from.ID && (contextID == 0 || script.contextID == contextID)
-	})
-}
-
 // Scripts lists the scripts of the present page, in the order of their loading.
-func (t *Tab) Scripts() (scripts []*Script) {
-	_ = t.actor.Ask(func(s *state) {
-		scripts = slices.SortedFunc(maps.Values(s.debugger.scripts), func(a, b *Script) int { return a.order - b.order })
-	})
-	return scripts
+func (d Debugger) Scripts(ctx context.Context) (scripts []*debug.Script, err error) {
+	err = d.tab.ask(ctx, func(s *state) { scripts = s.debugger.Scripts() })
+	return scripts, err
 }
 
-func (s *state) paused(from *session, event *struct {
-	Reason         string   `json:"reason"`
-	HitBreakpoints []string `json:"hitBreakpoints"`
-	Data           place    `json:"data"`
-	CallFrames     []struct {
-		ID       string `json:"callFrameId"`
-		Function string `json:"functionName"`
-		Location place  `json:"location"`
-		Scopes   []struct {
-			Type   string       `json:"type"`
-			Object remoteObject `json:"object"`
-		} `json:"scopeChain"`
-	} `json:"callFrames"`
-}) {
-	if event.Reason == "instrumentation" {
-		s.beforeScript(from, event.Data.ScriptID)
-		return
-	}
-	// A step off the end of a task stops at whatever runs next, which would be the caller's next evaluation.
-	strayed := func() bool {
-		return event.Reason == "step" && s.debugger.steppedFrom != "" && s.debugger.steppedFrom != event.CallFrames[0].Location.ScriptID
-	}
-	if len(event.CallFrames) == 0 || strayed() {
-		from.Send("Debugger.resume", nil)
-		return
-	}
-	pause := &Pause{Reason: event.Reason, At: time.Now().UTC(), session: from, HitBreakpoints: s.breakpointIDs(from, event.HitBreakpoints)}
-	if len(pause.HitBreakpoints) > 0 {
-		pause.Reason = "breakpoint"
-	}
-	for i, frame := range event.CallFrames[:min(len(event.CallFrames), maxCallFrames)] {
-		at := frame.Location
-		script := cmp.Or(s.debugger.scripts[scriptKey{from.ID, at.ScriptID}], &Script{})
-		pause.CallFrames = append(pause.CallFrames, CallFrame{frame.ID, frame.Function, at.Line + 1, at.Column + 1, at.ScriptID, script.URL, ""})
-		if i == 0 {
-			pause.scriptLine = at.Line - script.startLine
-		}
-	}
-	for _, scope := range event.CallFrames[0].Scopes {
-		if scope.Type != "global" {
-			pause.scopes = append(pause.scopes, scope.Object.ObjectID)
-		}
-	}
-	pause = (&mapping{state: s}).pause(pause)
-	s.debugger.pauseWanted, s.debugger.steppedFrom = false, ""
-	s.appendMapped(events.Event{Kind: events.KindPage, Type: events.TypePause, CallID: s.callID}, mapWaitLimit, func(m *mapping) any {
-		top := m.pause(pause).CallFrames[0]
-		return &events.Page{Pause: &events.Pause{Reason: pause.Reason,
-			Frame: events.Frame{Function: top.FunctionName, URL: top.ScriptURL, Line: top.Line, Column: top.Column, Generated: top.Generated}}}
-	})
-	s.debugger.stops = append(s.debugger.stops, pause)
-	s.updateStatus(func(status *Status) { status.Pause = s.debugger.stops[0] })
-}
+// Continue lets the page run, and waits until the present stop is over.
+func (d Debugger) Continue(ctx context.Context) error { return d.leaveStop(ctx, "Debugger.resume") }
 
-func (s *state) resumed(from *session, _ *struct{}) {
-	before := len(s.debugger.stops)
-	if s.debugger.stops = slices.DeleteFunc(s.debugger.stops, func(p *Pause) bool { return p.session == from }); len(s.debugger.stops) == before {
-		return
-	}
-	s.publish(events.KindPage, events.TypeResume, &events.Page{})
-	s.updateStatus(func(status *Status) {
-		if status.Pause = nil; len(s.debugger.stops) > 0 {
-			status.Pause = s.debugger.stops[0]
-		}
-	})
-	if s.debugger.borrowed && len(s.debugger.stops) == 0 {
-		s.switchDebugger(false)
-	}
-}
-
-// continueFrom sends a resume or a step, and waits until the present stop is over.
-func (t *Tab) continueFrom(ctx context.Context, method string) error {
+func (d Debugger) leaveStop(ctx context.Context, method string) error {
+	t := d.tab
 	pause := t.Status().Pause
 	if pause == nil {
-		return errNotPaused
+		return ErrNotPaused
 	}
-	// Chrome denies a stop that has ended already, which is as good.
-	if err := t.call(ctx, pause.session.Session, whilePaused, method, nil, nil); fault.Is(err, fault.Protocol) {
-		t.actor.Tell(func(s *state) { s.resumed(pause.session, nil) })
-	} else if err != nil && !interrupted(err) {
+	switch err := t.Call(ctx, pause.Session(), WhilePaused, method, nil, nil); {
+	case fault.Is(err, fault.Protocol): // Chrome denies a stop that has ended already, which is as good.
+		t.actor.Tell(func(s *state) { s.endStop(pause.Session().ID) })
+	case err != nil && !Interrupted(err):
 		return err
 	}
-	return t.until(ctx, whilePaused, func(*state) bool { return t.Status().Pause != pause })
-}
-
-// Resume lets the page run, and waits for what it then does. It also calls off a pause that has not happened yet.
-func (t *Tab) Resume(ctx context.Context) (*Effects, error) {
-	var calledOff bool
-	_ = t.actor.Ask(func(s *state) {
-		if calledOff = s.debugger.pauseWanted; calledOff {
-			s.switchDebugger(false)
-			s.switchDebugger(true)
-		}
-	})
-	if calledOff {
-		return nil, t.flush(ctx)
-	}
-	return t.act(ctx, whilePaused, func(a *action) error {
-		if err := t.continueFrom(ctx, "Debugger.resume"); err != nil {
-			return err
-		}
-		return t.settle(ctx, a, nil)
-	})
+	return t.AwaitStatus(ctx, WhilePaused, func(status *Status) bool { return status.Pause != pause })
 }
 
 // Step takes one step (Into, Over or Out), and waits for the next stop if there is one.
-func (t *Tab) Step(ctx context.Context, direction string) error {
-	from := t.Status().Pause
-	err := t.continueFrom(ctx, "Debugger.step"+direction)
-	if err == nil && !t.awaitStop(ctx) {
-		t.actor.Tell(func(s *state) {
-			if len(s.debugger.stops) == 0 {
-				s.debugger.steppedFrom = from.CallFrames[0].ScriptID
-			}
-		})
+func (d Debugger) Step(ctx context.Context, direction string) error {
+	from := d.tab.Status().Pause
+	if from == nil {
+		return ErrNotPaused
 	}
-	return err
+	if err := d.leaveStop(ctx, "Debugger.step"+direction); err != nil {
+		return err
+	}
+	if !d.awaitStop(ctx) {
+		d.tab.actor.Tell(func(s *state) { s.debugger.StepRanOff(from) })
+	}
+	return nil
 }
 
-// Interrupt stops the page at its next statement, and waits a moment for that.
-func (t *Tab) Interrupt(ctx context.Context) error {
+// Pause stops the page at its next statement, and waits a moment for that.
+func (d Debugger) Pause(ctx context.Context) error {
+	t := d.tab
 	if t.Status().Pause != nil {
 		return nil
 	}
-	t.actor.Tell(func(s *state) { s.debugger.pauseWanted, s.debugger.steppedFrom = true, "" })
-	err := t.call(ctx, t.main, whilePaused, "Debugger.pause", nil, nil)
-	if err == nil {
-		t.awaitStop(ctx)
+	t.actor.Tell(func(s *state) { s.debugger.WantPause() })
+	if err := t.Call(ctx, t.main, WhilePaused, "Debugger.pause", nil, nil); err != nil {
+		return err
 	}
-	return err
+	d.awaitStop(ctx)
+	return nil
 }
 
-func (t *Tab) awaitStop(ctx context.Context) bool {
-	return t.within(ctx, stopLimit, func(*state) bool { return t.Status().Pause != nil })
+// CancelPause calls off a Pause that has not stopped the page yet, and reports whether there was one.
+func (d Debugger) CancelPause(ctx context.Context) (cancelled bool, err error) {
+	err = d.tab.ask(ctx, func(s *state) { cancelled = s.debugger.CancelPause() })
+	if err != nil || !cancelled {
+		return false, err
+	}
+	return true, d.Flush(ctx)
 }
 
-// Inspect returns the source line of a stop, and the variables in reach there:
-// the value of each that is simple, and a preview of the others.
-func (t *Tab) Inspect(ctx context.Context, pause *Pause) (line string, locals map[string]any) {
-	top, in := pause.CallFrames[0], pause.session.Session
-	var source debugger.GetScriptSourceReply
-	if pause.source != nil {
-		line = pause.originalLine(ctx)
-	} else if t.call(ctx, in, whilePaused, "Debugger.getScriptSource", debugger.NewGetScriptSourceArgs(runtime.ScriptID(top.ScriptID)), &source) == nil {
-		line = excerpt(source.ScriptSource, pause.scriptLine, top.Column)
-	}
-	locals = map[string]any{}
-	for _, scope := range pause.scopes {
-		var properties struct {
-			Result []struct {
-				Name  string        `json:"name"`
-				Value *remoteObject `json:"value"`
-			} `json:"result"`
-		}
-		args := runtime.NewGetPropertiesArgs(runtime.RemoteObjectID(scope)).SetOwnProperties(true).SetGeneratePreview(true)
-		if len(locals) == maxLocals || t.call(ctx, in, whilePaused, "Runtime.getProperties", args, &properties) != nil {
-			break
-		}
-		for _, property := range properties.Result {
-			if _, shadowed := locals[property.Name]; !shadowed && property.Value != nil && len(locals) < maxLocals {
-				locals[property.Name] = property.Value.brief()
+func (d Debugger) awaitStop(ctx context.Context) bool {
+	return d.tab.within(ctx, stopLimit, func(*state) bool { return d.tab.Status().Pause != nil })
+}
+
+// SkipStops has the page run through all breakpoints until restore is called.
+func (d Debugger) SkipStops(ctx context.Context) (restore func(), err error) {
+	skip := func(on bool) func(*state) {
+		return func(s *state) {
+			for _, to := range s.sessions {
+				to.Send("Debugger.setSkipAllPauses", cdpconn.Args{"skip": on})
 			}
 		}
 	}
-	return line, locals
+	return func() { d.tab.actor.Tell(skip(false)) }, d.tab.ask(ctx, skip(true))
 }
 
-func (o *remoteObject) brief() any {
-	switch {
-	case o.Type == "function":
-		return "[function]"
-	case o.Type != "string" && o.Value != nil:
-		return o.Value
+// Inspect returns the source line of a stop, and the variables in reach there.
+func (d Debugger) Inspect(ctx context.Context, pause *debug.Pause) (line string, locals map[string]any) {
+	call := func(ctx context.Context, method string, params, reply any) error {
+		return d.tab.Call(ctx, pause.Session(), WhilePaused, method, params, reply)
 	}
-	return events.Cut(o.text(), 200)
+	return pause.SourceLine(ctx, call), pause.Locals(ctx, call)
 }
 
-// excerpt gives a line of source, or of a minified one the part around a column.
-func excerpt(source string, line, column int) string {
-	lines := strings.SplitN(source, "\n", max(line, 0)+2)
-	if line < 0 || line >= len(lines) {
-		return ""
+// SetBreakpoint sets a breakpoint, in place of one at the same place.
+func (d Debugger) SetBreakpoint(ctx context.Context, wanted Breakpoint) (debug.BreakpointState, error) {
+	d.tab.actor.Tell(func(s *state) { s.debugger.SetBreakpoint(wanted) })
+	// If a map is slower than this, the breakpoint binds later.
+	if err := d.awaitMaps(ctx, debug.FetchLimit+stopLimit, func(s *state) bool { return !s.debugger.LoadingMaps() }); err != nil {
+		return debug.BreakpointState{}, err
 	}
-	text := lines[line]
-	if len(text) > 200 {
-		start := min(max(0, column-60), len(text)-200)
-		text = strings.ToValidUTF8(text[start:start+200], "")
+	flushErr := d.Flush(ctx)
+	all, err := d.Breakpoints(ctx)
+	if err != nil {
+		return debug.BreakpointState{}, err
 	}
-	return strings.TrimSpace(text)
+	for _, b := range all {
+		if b.Asked == wanted {
+			return b, flushErr
+		}
+	}
+	return debug.BreakpointState{}, fault.New(fault.Conflict, "the breakpoint was removed as it was set").Next("set it again")
+}
+
+// RemoveBreakpoints removes the breakpoint with an id, or all if id is empty, and returns their ids.
+func (d Debugger) RemoveBreakpoints(ctx context.Context, id string) (removed []string, err error) {
+	if err := d.tab.ask(ctx, func(s *state) { removed = s.debugger.RemoveBreakpoints(id) }); err != nil {
+		return nil, err
+	}
+	return removed, d.Flush(ctx)
+}
+
+// Breakpoints lists the tab's breakpoints.
+func (d Debugger) Breakpoints(ctx context.Context) (all []debug.BreakpointState, err error) {
+	err = d.tab.ask(ctx, func(s *state) { all = s.debugger.Breakpoints(d.tab.ID) })
+	return all, err
+}
+
+// MapFailures says which source maps could not be used, and why.
+func (d Debugger) MapFailures(ctx context.Context) (failures []string, err error) {
+	err = d.tab.ask(ctx, func(s *state) { failures = s.debugger.MapFailures() })
+	failures = failures[:min(len(failures), maxListed)]
+	for i, failure := range failures {
+		failures[i] = events.MaskAndCut(failure, 400)
+	}
+	return failures, err
+}
+
+// OriginalPause gives a stop with its frames in their source files, as far as the maps can be had.
+func (d Debugger) OriginalPause(ctx context.Context, stop *debug.Pause) *debug.Pause {
+	mapped := stop
+	if d.remap(ctx, debug.FetchLimit, func(_ *state, m *debug.Mapping) { mapped = m.Pause(stop) }) != nil {
+		return stop
+	}
+	return mapped
+}
+
+// OriginalLines gives console events' lines in their source files, also where the map was not at hand when they were stored.
+// A tab that has ended has no maps, and its lines stay as they are.
+func (d Debugger) OriginalLines(ctx context.Context, stored []*events.Event) []*events.Console {
+	asStored := make([]*events.Console, len(stored))
+	for i, event := range stored {
+		asStored[i] = event.Data.(*events.Console)
+	}
+	lines := slices.Clone(asStored)
+	err := d.remap(ctx, readPatience, func(s *state, m *debug.Mapping) {
+		for _, from := range s.sessions {
+			for i, line := range asStored {
+				if line.Source == from.Source() && lines[i].Generated == "" {
+					lines[i] = m.Console(from.Message(line, stored[i].Time, nil))
+				}
+			}
+		}
+	})
+	if err != nil {
+		return asStored
+	}
+	return lines
+}
+
+// remap runs attempt on the loop, again and again, until it lacks no map that is worth waiting for.
+func (d Debugger) remap(ctx context.Context, patience time.Duration, attempt func(*state, *debug.Mapping)) error {
+	return d.awaitMaps(ctx, patience, func(s *state) bool {
+		mapping := s.debugger.Mapping(patience)
+		attempt(s, mapping)
+		return !mapping.Pending() || d.tab.Status().Dialog != nil
+	})
+}
+
+// awaitMaps waits for a condition that only improves an answer, so running out of time is no failure.
+func (d Debugger) awaitMaps(ctx context.Context, limit time.Duration, holds func(*state) bool) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err := d.tab.actor.Until(ctx, holds)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil
+	}
+	return err
 }

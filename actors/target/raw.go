@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 )
@@ -13,54 +15,56 @@ import (
 var ErrProtected = fault.New(fault.Blocked, "the node needs this session as it is, to record and guard the tab").
 	Next("attach a session of your own with Target.attachToTarget (flatten: true) and give its sessionId")
 
-var (
-	recordingMethods = []string{"Runtime.disable", "Log.disable", "Network.disable", "Page.disable", "Inspector.disable", "Target.setAutoAttach", "Target.autoAttachRelated"}
-	guardingMethods  = []string{"Fetch.enable", "Fetch.disable"}
-)
-
-// Owns reports whether a session is one that the tab records through.
-func (t *Tab) Owns(sessionID string) bool {
-	return slices.ContainsFunc(t.sessions(), func(s *session) bool { return s.ID == sessionID })
+// browserSideMethods are those of the Page domain that the page's own process has no part in.
+var browserSideMethods = []string{
+	"Page.handleJavaScriptDialog", "Page.navigate", "Page.reload", "Page.close", "Page.bringToFront", "Page.getNavigationHistory",
 }
 
 // Raw sends any command to one of the tab's sessions; an empty id means its own.
 // A command that a dialog, a stop or a crash holds up returns with that failure.
 func (t *Tab) Raw(ctx context.Context, sessionID, method string, params jsonx.Raw) (result jsonx.Raw, err error) {
-	var guarded, debugging bool
-	if slices.Contains(guardingMethods, method) || method == "Debugger.disable" {
-		_ = t.actor.Ask(func(s *state) { guarded, debugging = s.interceptPattern() != "", s.debugger.enabled })
-	}
-	if slices.Contains(recordingMethods, method) || guarded && method != "Debugger.disable" {
+	switch method {
+	case "Runtime.disable", "Log.disable", "Network.disable", "Page.disable", "Inspector.disable",
+		"Target.setAutoAttach", "Target.autoAttachRelated":
 		return nil, ErrProtected
-	}
-	if method == "Debugger.disable" && debugging {
-		return jsonx.Raw("{}"), t.actor.Ask(func(s *state) {
-			s.switchDebugger(false)
-			for _, stop := range slices.Clone(s.debugger.stops) {
-				s.resumed(stop.session, nil)
+	case "Fetch.enable", "Fetch.disable":
+		var intercepting bool
+		if err := t.ask(ctx, func(s *state) { intercepting = s.interceptPattern() != "" }); err != nil {
+			return nil, err
+		}
+		if intercepting {
+			return nil, ErrProtected
+		}
+	case "Debugger.disable": // The loop has to know, since Chrome does not announce the end of the stops.
+		var wasOn bool
+		err := t.ask(ctx, func(s *state) {
+			wasOn = s.debugger.Enabled()
+			if wasOn {
+				s.disableDebugger()
 			}
 		})
+		if err != nil || wasOn {
+			return jsonx.Raw("{}"), err
+		}
 	}
 	to := t.main
 	if sessionID != "" {
 		to = to.Sibling(sessionID)
 	}
-	err = t.call(ctx, to, toleratedBy(method, params), method, params, &result)
+	err = t.Call(ctx, to, toleratedBy(method, params), method, params, &result)
 	return result, err
 }
 
 // toleratedBy says in which states Chrome still answers a command.
-func toleratedBy(method string, params jsonx.Raw) obstacle {
+func toleratedBy(method string, params jsonx.Raw) Tolerance {
 	domain, _, _ := strings.Cut(method, ".")
-	var args struct {
-		AwaitPromise bool `json:"awaitPromise"`
-	}
-	switch _ = jsonx.Unmarshal(params, &args); {
-	case domain == "Browser" || domain == "Target" || domain == "Storage" || strings.Contains(method, "Cookie") ||
-		slices.Contains([]string{"Page.handleJavaScriptDialog", "Page.navigate", "Page.reload", "Page.close", "Page.bringToFront", "Page.getNavigationHistory"}, method):
-		return whileDialog | whilePaused | whileCrashed
-	case domain == "Input" || args.AwaitPromise:
+	switch {
+	case domain == "Browser" || domain == "Target" || domain == "Storage":
+		return WhileStuck
+	case strings.Contains(method, "Cookie") || slices.Contains(browserSideMethods, method):
+		return WhileStuck
+	case domain == "Input" || gjson.GetBytes(params, "awaitPromise").Bool():
 		return 0
 	}
-	return whilePaused
+	return WhilePaused
 }

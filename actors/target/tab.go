@@ -1,16 +1,17 @@
-// Package target is the actor for one tab, service worker or shared worker, and
-// the operations on it.
+// Package target is the actor for one tab, service worker or shared worker.
 //
-// A tab's actor also owns the sessions of its cross-site frames and dedicated
-// workers, so a tab has one ordered feed. Its loop turns that feed into events
-// and never waits on Chrome. Operations run on the caller's goroutine; each
-// waits on Chrome's reply, its deadline and the tab's Status together, so a
-// dialog, a breakpoint or a crash answers the caller at once.
+// A tab's actor also owns the sessions of its cross-site frames and dedicated workers, so a tab has one
+// ordered feed. Its loop turns that feed into events and never waits on Chrome. Its state is reached through
+// Tab, and through a handle for each subject: Frames, Network, Debugger and Person.
+//
+// What is done to a page is in the packages page, capture and takeover, and runs on the caller's goroutine.
+// Each command waits on Chrome's reply, its deadline and the tab's Status together, so a dialog, a breakpoint
+// or a crash answers the caller at once.
 package target
 
 import (
 	"context"
-	"errors"
+	"log/slog"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -19,19 +20,18 @@ import (
 	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
-	"github.com/cdp-node/cdp-node/internal/emulation"
 	"github.com/cdp-node/cdp-node/internal/fault"
-	"github.com/cdp-node/cdp-node/internal/route"
 	"github.com/cdp-node/cdp-node/internal/settings"
+	"github.com/cdp-node/cdp-node/internal/webstate"
 )
 
 const (
 	// feedBudget bounds the console and network events that wait for the loop.
 	feedBudget = 64 << 20
-	// wakeLimit is how long a tab gets to answer its first commands.
-	wakeLimit = 3 * time.Second
-	// stallLimit is how long a reply may take before the node asks why.
-	stallLimit = 400 * time.Millisecond
+	// WakeLimit is how long a tab gets to answer a command that costs it no work.
+	WakeLimit = 3 * time.Second
+	// RendererLimit is how long a busy machine may take to start a tab's process.
+	RendererLimit = 15 * time.Second
 )
 
 // Env is what all tabs share.
@@ -62,47 +62,49 @@ func (i Info) IsPage() bool { return i.Type == "page" }
 // ShownTitle is the title, fit to show. Chrome gives a page that has none its
 // URL for one, respelled in ways that masking would not recognise.
 func (i Info) ShownTitle() string {
-	if head, _, found := strings.Cut(i.Title, "?"); found && strings.Contains(head, "/") && strings.Contains(i.URL, "?") && !strings.Contains(head, " ") {
+	head, _, hasQuery := strings.Cut(i.Title, "?")
+	if hasQuery && strings.Contains(i.URL, "?") && strings.Contains(head, "/") && !strings.Contains(head, " ") {
 		return events.MaskURL(head)
 	}
 	return events.MaskAndCut(events.MaskURL(i.Title), 300)
 }
 
-// Setup is what a lane wants of its tabs. It is in force before a new tab's first script.
-type Setup struct {
-	Lane        string
-	Breakpoints []Breakpoint
-	// FileRoots is not nil once the lane has opened a file: URL. Pages may then load only files under these.
-	FileRoots []string
-	Emulation emulation.Options
-	Routes    route.Rules
-}
-
 // Tab is the address of a target's actor.
 type Tab struct {
 	Info // As it was on attach.
+	Env  Env
 
-	env     Env
-	main    cdpconn.Session
-	actor   *actors.Actor[state]
-	status  atomic.Pointer[Status]
-	started chan struct{} // Closed once recording is asked for.
-	awake   chan struct{} // Closed once the page has answered that.
-	input   chan struct{} // Held by the one action under way.
-	camera  chan struct{} // Held by the one screenshot under way.
-	dropped atomic.Int64  // Events refused by the mailbox and not yet recorded as a gap.
-	probing atomic.Bool
+	main     cdpconn.Session
+	actor    *actors.Actor[state]
+	onEvent  cdpconn.Handler
+	status   atomic.Pointer[Status]
+	started  chan struct{} // Closed once recording has been asked for.
+	awake    chan struct{} // Closed once the page has answered that.
+	acting   chan struct{} // Holds a token while an action is under way.
+	viewLock chan struct{} // Holds a token while a screenshot is under way.
+	dropped  atomic.Int64  // Events that the mailbox refused, and that are not yet recorded as a gap.
+	probing  atomic.Bool   // detectForeignPause is running.
 }
 
-// Attach starts recording a target. held says that Chrome keeps it from running until released.
-func Attach(env Env, main cdpconn.Session, info Info, setup Setup, held bool) *Tab {
-	t := &Tab{Info: info, env: env, main: main, started: make(chan struct{}), awake: make(chan struct{}), input: make(chan struct{}, 1), camera: make(chan struct{}, 1)}
+// Attach starts recording a target. waiting says that Chrome keeps it from running until it is told to.
+func Attach(env Env, main cdpconn.Session, info Info, setup Setup, waiting bool) *Tab {
+	t := &Tab{
+		Info:     info,
+		Env:      env,
+		main:     main,
+		started:  make(chan struct{}),
+		awake:    make(chan struct{}),
+		acting:   make(chan struct{}, 1),
+		viewLock: make(chan struct{}, 1),
+	}
+	t.onEvent = t.receive
 	t.status.Store(&Status{URL: info.URL, changed: make(chan struct{})})
-	t.actor = actors.Start(newState(t, setup), actors.Config[state]{Name: "tab " + info.ID, Budget: feedBudget, Stopped: cdpconn.ErrDetached})
-	main.Handle(t.receive)
+	config := actors.Config[state]{Name: "tab " + info.ID, Budget: feedBudget, Stopped: cdpconn.ErrDetached}
+	t.actor = actors.Start(newState(t, setup), config)
+	main.Handle(t.onEvent)
 	go func() {
-		past := t.recall()
-		t.actor.Tell(func(s *state) { s.begin(past, held) })
+		recorded := t.readRecorded()
+		t.actor.Tell(func(s *state) { s.begin(recorded, waiting) })
 	}()
 	return t
 }
@@ -119,66 +121,37 @@ func (t *Tab) Done() <-chan struct{} { return t.actor.Done() }
 // Session is the tab's own CDP session.
 func (t *Tab) Session() cdpconn.Session { return t.main }
 
-// Configure puts a lane's setup in force, ahead of any later command.
-func (t *Tab) Configure(setup Setup) {
-	_ = t.actor.Ask(func(s *state) {
-		s.unconfirmed = nil
-		s.configure(setup)
-	})
-}
-
-// Disown ends a lane's emulation and rules in a tab that outlives it, and with debugging its breakpoints and any stop.
-func (t *Tab) Disown(debugging bool) {
-	_ = t.actor.Ask(func(s *state) {
-		if s.configure(Setup{FileRoots: s.setup.FileRoots}); debugging {
-			s.uproot(func(string) bool { return true })
-			s.switchDebugger(false)
-			for _, in := range s.sessions {
-				s.resumed(in, nil)
-			}
-		}
-	})
-}
-
-// Follow is Configure for a worker, which takes only a lane's emulation and rules. It does not wait.
-func (t *Tab) Follow(lane Setup) {
-	t.actor.Tell(func(s *state) {
-		s.setup.Emulation, s.setup.Routes = lane.Emulation, lane.Routes
-		s.configure(s.setup)
-	})
-}
-
-// Attribute marks the tab's events with a call until the returned function runs.
-func (t *Tab) Attribute(callID string) (done func()) {
-	var outer string
-	t.actor.Tell(func(s *state) { outer, s.callID = s.callID, callID })
-	return func() {
-		t.actor.Tell(func(s *state) {
-			if s.callID == callID {
-				s.callID = outer
-			}
-		})
+// ShownURL is the tab's present URL, fit to show.
+func (t *Tab) ShownURL() string {
+	status := t.Status()
+	if status.Hold != nil {
+		return events.Withhold(events.KindPage, &events.Page{URL: status.URL}).(*events.Page).URL
 	}
+	return t.Env.Log.Secrets.Text(CleanURL(status.URL)) // A form may have put a password there, under any name.
 }
 
 // Sync waits until all that Chrome has reported so far is on its way to the log.
 // On a tab just attached, that includes Chrome's replay of earlier messages.
 func (t *Tab) Sync(ctx context.Context) {
-	_ = t.Ready(ctx)
-	_ = t.afterDelayed(func(s *state) { s.recordGap() })
+	_ = t.Ready(ctx) // What a tab that does not answer has reported can still be read.
+	if err := t.askAfterDelayed(func(s *state) { s.recordGap() }); err != nil {
+		slog.Debug("the tab has ended, and so has logged all that it had", "targetId", t.ID, "cause", err)
+	}
 }
 
 // Ready waits for a newly attached tab to answer. One that is frozen never does.
 func (t *Tab) Ready(ctx context.Context) error {
-	if t.Status().blocker(0) != nil {
-		_ = t.actor.Ask(func(*state) {}) // The event that ends it may have come, with the reply to a raw command.
+	// The event that ends a dialog or a stop may be in the mailbox already, as after a raw command.
+	if t.Status().Blocker(0) != nil && t.catchUp() != nil {
+		return t.Status().Gone
 	}
 	select {
 	case <-t.awake:
 		return t.Barred()
 	default:
 	}
-	for limit := time.After(wakeLimit); ; {
+	limit := time.After(WakeLimit)
+	for {
 		status := t.Status()
 		if status.Dialog != nil || status.Crashed {
 			return nil // The operation says so.
@@ -198,123 +171,34 @@ func (t *Tab) Ready(ctx context.Context) error {
 	}
 }
 
-// Status is what may keep a tab from answering. A value never changes.
-type Status struct {
-	URL         string
-	Dialog      *events.Dialog
-	Pause       *Pause
-	Crashed     bool
-	Hold        *Hold // A person has taken the tab over.
-	Help        *Help // An agent has asked for one.
-	Gone        error
-	changed     chan struct{} // Closed when there is a newer Status.
-	veiledUntil time.Time
-}
-
-// Status returns the tab's present status.
-func (t *Tab) Status() *Status { return t.status.Load() }
-
-// An obstacle is a state that an operation may be able to work in.
-type obstacle int
-
-const (
-	whilePaused obstacle = 1 << iota
-	whileCrashed
-	whileDialog
-	whileHeld
-	whileAnything = whilePaused | whileCrashed | whileDialog | whileHeld
-)
-
-func (s *Status) blocker(tolerated obstacle) error {
-	switch {
-	case s.Gone != nil:
-		return s.Gone
-	case s.Hold != nil && tolerated&whileHeld == 0:
-		return ErrHeld
-	case s.Crashed && tolerated&whileCrashed == 0:
-		return fault.New(fault.Crashed, "the tab's renderer crashed").Next("revive it with chrome_navigate, by url or action reload; its logs are kept")
-	case s.Dialog != nil && tolerated&whileDialog == 0:
-		return fault.New(fault.DialogOpen, "the page shows a dialog (%s): %q", s.Dialog.Type, events.Cut(s.Dialog.Message, 500)).Next("answer it with chrome_dialog")
-	case s.Pause != nil && tolerated&whilePaused == 0:
-		return fault.New(fault.Paused, "the page is paused at %s", s.Pause.place()).Next("inspect it, or resume it, with chrome_debug")
-	}
-	return nil
-}
-
-// interrupted reports whether err means that the page stopped for an answer from the caller.
-func interrupted(err error) bool { return fault.Is(err, fault.DialogOpen, fault.Paused) }
-
-// call sends a command unless the tab's status rules that out, and waits for the reply.
-func (t *Tab) call(ctx context.Context, to cdpconn.Session, tolerated obstacle, method string, params, reply any) error {
-	if err := errors.Join(t.Status().blocker(tolerated), context.Cause(ctx)); err != nil {
-		return fault.From(err)
-	}
-	return t.await(ctx, to.Send(method, params), tolerated, reply)
-}
-
-func (t *Tab) await(ctx context.Context, pending *cdpconn.Pending, tolerated obstacle, reply any) error {
-	stall := time.NewTimer(stallLimit)
-	defer stall.Stop()
-	for !pending.Answered() {
-		status := t.Status()
-		if err := status.blocker(tolerated); err != nil {
-			pending.Abandon()
-			return err
-		}
-		select {
-		case <-pending.Done():
-		case <-status.changed:
-		case <-stall.C:
-			go t.detectForeignPause()
-		case <-ctx.Done():
-			pending.Abandon()
-			return context.Cause(ctx)
-		}
-	}
-	err := pending.Result(reply)
-	if errors.Is(err, cdpconn.ErrDetached) && pending.Session() == t.main.ID {
-		select { // The browser actor is about to say what became of the tab.
-		case <-t.Done():
-		case <-ctx.Done():
-		}
-	}
-	if err != nil {
-		// Chrome may refuse a command just before it says why.
-		_ = t.actor.Ask(func(*state) {})
-		if blocker := t.Status().blocker(tolerated); blocker != nil {
-			return blocker
-		}
-	}
-	return err
-}
-
-// until waits for a condition on the tab's state, as await does for a reply.
-func (t *Tab) until(ctx context.Context, tolerated obstacle, holds func(*state) bool) error {
-	var blocker error
-	err := t.actor.Until(ctx, func(s *state) bool {
-		if holds(s) {
-			return true
-		}
-		blocker = t.Status().blocker(tolerated)
-		return blocker != nil
-	})
-	if err != nil {
-		return err
-	}
-	return blocker
-}
-
-// within is until with a limit of its own, and reports whether the condition came to hold.
-func (t *Tab) within(ctx context.Context, limit time.Duration, holds func(*state) bool) bool {
-	ctx, cancel := context.WithTimeout(ctx, limit)
+// AwaitRenderer waits until a new, blank tab has answered. If it is navigated
+// before then, its next renderer crashes about every second time.
+func (t *Tab) AwaitRenderer(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, RendererLimit)
 	defer cancel()
-	return t.until(ctx, 0, holds) == nil
+	if t.Ready(ctx) == nil {
+		_ = t.Call(ctx, t.main, 0, "Runtime.evaluate", Probe(), nil)
+	}
 }
 
-// ShownURL is the tab's present URL, fit to show.
-func (t *Tab) ShownURL() string {
-	if t.Barred() != nil {
-		return veilURL(t.Status().URL)
+// LockView waits until no screenshot is under way, and keeps others out until unlock is called.
+// One with a clip resizes the view for a moment, which would spoil another.
+func (t *Tab) LockView(ctx context.Context) (unlock func(), err error) {
+	select {
+	case t.viewLock <- struct{}{}:
+		return func() { <-t.viewLock }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	return t.env.Log.Secrets.Text(cleanURL(t.Status().URL)) // A form may have put a password there, under any name.
 }
+
+// CleanURL makes a URL fit to store or show.
+func CleanURL(url string) string {
+	if strings.HasPrefix(url, "data:") {
+		return events.MaskAndCut(url, 200)
+	}
+	return events.Cut(events.MaskURL(url), events.MaxText)
+}
+
+// Origin gives the origin of a web address, or "" for any other.
+func Origin(address string) string { return webstate.OriginOf(address) }

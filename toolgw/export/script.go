@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
@@ -169,7 +169,7 @@ func (s *script) rename(call *events.Call, args map[string]any) {
 		args["sessionId"] = s.input("session", "the CDP session for "+call.Tool)
 	}
 	if to, ok := args["to"].(string); ok {
-		if _, isRef := target.RefNumber(to); isRef {
+		if _, isRef := page.RefNumber(to); isRef {
 			args["to"] = map[string]any{"ref": to}
 		}
 	}

@@ -10,7 +10,9 @@ import (
 
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/lane/daemon"
-	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
+	"github.com/cdp-node/cdp-node/actors/target/page/form"
+	"github.com/cdp-node/cdp-node/actors/target/page/pointer"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/outline"
@@ -51,7 +53,7 @@ func describeControl(n *outline.Node) control {
 }
 
 // controls gives those with a role, or with any of listedRoles.
-func controls(view *target.View, role string) []*outline.Node {
+func controls(view *page.View, role string) []*outline.Node {
 	return slices.DeleteFunc(view.Controls(), func(n *outline.Node) bool {
 		return !strings.EqualFold(n.Role, role) && (role != "" || !slices.Contains(listedRoles, n.Role))
 	})
@@ -65,16 +67,17 @@ func describeControls(nodes []*outline.Node, limit int) []control {
 	return described
 }
 
-func viewOf(ctx context.Context, c *tools.Call) (*target.View, error) {
+func viewOf(ctx context.Context, c *tools.Call) (*page.View, error) {
 	tab, err := c.Page(ctx, lane.Use)
 	if err != nil {
 		return nil, err
 	}
-	return tab.Capture(ctx)
+	return page.Capture(ctx, tab)
 }
 
-func locate(view *target.View, n *outline.Node) target.Locator {
-	return target.Locator{Ref: fmt.Sprint("e", view.Ref(n))}
+func locate(ctx context.Context, view *page.View, n *outline.Node) (page.Locator, error) {
+	ref, err := view.Ref(ctx, n)
+	return page.Locator{Ref: fmt.Sprint("e", ref)}, err
 }
 
 type controlsArgs struct {
@@ -111,7 +114,11 @@ func clickControl(ctx context.Context, c *tools.Call, args *controlArgs) (map[st
 		return nil, fault.New(fault.NotFound, "%d controls have role %q and text %q, so there is none at index %d",
 			len(matches), args.Role, args.Text, args.Index).Next("see what the page has with ax_list()")
 	}
-	hit, _, err := c.Tab.Click(ctx, target.Spot{Locator: locate(view, matches[index])}, "left", 1)
+	locator, err := locate(ctx, view, matches[index])
+	if err != nil {
+		return nil, err
+	}
+	hit, _, err := pointer.Click(ctx, c.Tab, pointer.Spot{Locator: locator}, pointer.Press{})
 	if err != nil {
 		return nil, err
 	}
@@ -255,7 +262,11 @@ func fillNamed(ctx context.Context, c *tools.Call, args *namedFillArgs) (map[str
 		shown = events.Masked
 		c.JournalArgs()["value"] = events.Masked
 	}
-	if _, _, err = c.Tab.Fill(ctx, []target.Entry{{Locator: locate(view, field.Node), Values: values}}); err != nil {
+	locator, err := locate(ctx, view, field.Node)
+	if err != nil {
+		return nil, err
+	}
+	if _, _, err = form.Fill(ctx, c.Tab, []form.Entry{{Locator: locator, Values: values}}); err != nil {
 		return nil, err
 	}
 	return map[string]filledField{"filled": {Field: args.Field, Selector: selectorOf(field), Value: shown}}, nil

@@ -159,7 +159,7 @@ type recordedStep struct {
 func (step recordedStep) save(ctx context.Context, c *tools.Call, folder string) error {
 	if tab := currentTab(c); tab != nil {
 		step.URL = tab.ShownURL()
-		if shot, err := capture(ctx, tab, false, "jpeg", tools.MaxImageSide); err == nil { // There is none of a page behind a dialog.
+		if shot, err := takeScreenshot(ctx, tab, false, "jpeg", tools.MaxImageSide); err == nil { // There is none of a page behind a dialog.
 			step.Frame = step.Time.Format("20060102-150405.000000") + ".jpg"
 			if err := os.WriteFile(filepath.Join(folder, step.Frame), shot.Data, 0o600); err != nil {
 				return err

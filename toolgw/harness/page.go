@@ -11,6 +11,9 @@ import (
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/lane/daemon"
 	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/capture"
+	"github.com/cdp-node/cdp-node/actors/target/page"
+	"github.com/cdp-node/cdp-node/actors/target/page/form"
 	"github.com/cdp-node/cdp-node/internal/atomicfile"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/files"
@@ -46,7 +49,7 @@ func depart(ctx context.Context, c *tools.Call, args *departArgs) (*departure, e
 	if err := c.ConfineFiles(ctx, tab, args.URL); err != nil {
 		return nil, err
 	}
-	arrival, err := tab.Depart(ctx, args.URL)
+	arrival, err := page.Depart(ctx, tab, args.URL)
 	if err != nil {
 		return nil, err
 	}
@@ -63,14 +66,14 @@ type jsArgs struct {
 }
 
 // evaluateWhole does not cut the value, since a program reads it.
-func evaluateWhole(ctx context.Context, c *tools.Call, args *jsArgs) (*target.Value, error) {
+func evaluateWhole(ctx context.Context, c *tools.Call, args *jsArgs) (*page.Value, error) {
 	if args.TargetID != "" {
 		for _, listed := range c.Browser().Known() {
 			if listed.Tab == nil {
 				continue
 			}
-			value, err := listed.Tab.EvaluateInTarget(ctx, args.TargetID, args.Expression)
-			if !errors.Is(err, target.ErrNoFrame) {
+			value, err := page.EvaluateInTarget(ctx, listed.Tab, args.TargetID, args.Expression)
+			if !errors.Is(err, page.ErrNoFrame) {
 				c.Use(listed.Tab)
 				return value, err
 			}
@@ -80,7 +83,7 @@ func evaluateWhole(ctx context.Context, c *tools.Call, args *jsArgs) (*target.Va
 	if err != nil {
 		return nil, err
 	}
-	value, _, err := tab.Evaluate(ctx, args.Expression, true)
+	value, _, err := page.Evaluate(ctx, tab, args.Expression, true)
 	return value, err
 }
 
@@ -93,7 +96,7 @@ func pageInfo(ctx context.Context, c *tools.Call, _ *wire.Place) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	value, _, err := tab.Evaluate(ctx, pageInfoSource, false)
+	value, _, err := page.Evaluate(ctx, tab, pageInfoSource, false)
 	if dialog := daemon.Dialog(tab); dialog != nil {
 		return map[string]any{"dialog": dialog}, nil
 	}
@@ -117,10 +120,11 @@ func frameTarget(ctx context.Context, c *tools.Call, args *textArgs) (map[string
 	if err != nil {
 		return nil, err
 	}
-	if id := tab.FrameTarget(args.Text); id != "" {
-		return map[string]any{"frame": id}, nil
+	id, err := page.FrameTarget(ctx, tab, args.Text)
+	if id == "" {
+		return nil, err
 	}
-	return nil, nil
+	return map[string]any{"frame": id}, nil
 }
 
 func insertText(ctx context.Context, c *tools.Call, args *textArgs) (*struct{}, error) {
@@ -128,7 +132,7 @@ func insertText(ctx context.Context, c *tools.Call, args *textArgs) (*struct{}, 
 	if err != nil {
 		return nil, err
 	}
-	effects, err := tab.InsertText(ctx, args.Text)
+	effects, err := form.InsertText(ctx, tab, args.Text)
 	c.Report(effects)
 	return nil, err
 }
@@ -140,7 +144,7 @@ type dispatchArgs struct {
 	wire.Place
 }
 
-func dispatchKey(ctx context.Context, c *tools.Call, args *dispatchArgs) (*target.Value, error) {
+func dispatchKey(ctx context.Context, c *tools.Call, args *dispatchArgs) (*page.Value, error) {
 	stroke, err := keys.Named(args.Key, 0)
 	if err != nil {
 		return nil, err
@@ -159,7 +163,7 @@ type uploadArgs struct {
 
 // uploadFile takes any file unless file-root is set, since the script could read it anyway.
 func uploadFile(ctx context.Context, c *tools.Call, args *uploadArgs) (*struct{}, error) {
-	entry := target.Entry{Locator: target.Locator{Selector: args.Selector}, Files: []target.Upload{}}
+	entry := form.Entry{Locator: page.Locator{Selector: args.Selector}, Files: []form.Upload{}}
 	for _, file := range args.Files {
 		policy := c.Files()
 		if len(c.Settings.FileRoot) == 0 {
@@ -170,13 +174,13 @@ func uploadFile(ctx context.Context, c *tools.Call, args *uploadArgs) (*struct{}
 		if err != nil {
 			return nil, err
 		}
-		entry.Files = append(entry.Files, target.Upload{Path: path, Size: size})
+		entry.Files = append(entry.Files, form.Upload{Path: path, Size: size})
 	}
 	tab, err := c.Page(ctx, lane.Use)
 	if err != nil {
 		return nil, err
 	}
-	_, effects, err := tab.Fill(ctx, []target.Entry{entry})
+	_, effects, err := form.Fill(ctx, tab, []form.Entry{entry})
 	c.Report(effects)
 	return nil, err
 }
@@ -188,12 +192,12 @@ type captureArgs struct {
 	wire.Place
 }
 
-func capture(ctx context.Context, tab *target.Tab, full bool, format string, maxSide int) (*target.Image, error) {
-	framing, err := tab.Frame(ctx, target.Locator{}, full)
+func takeScreenshot(ctx context.Context, tab *target.Tab, full bool, format string, maxSide int) (*capture.Image, error) {
+	framing, err := capture.Frame(ctx, tab, page.Locator{}, full)
 	if err != nil {
 		return nil, err
 	}
-	return tab.Screenshot(ctx, framing, format, 80, maxSide)
+	return capture.Screenshot(ctx, tab, framing, format, 80, maxSide)
 }
 
 func captureToFile(ctx context.Context, c *tools.Call, args *captureArgs) (map[string]any, error) {
@@ -201,7 +205,7 @@ func captureToFile(ctx context.Context, c *tools.Call, args *captureArgs) (map[s
 	if err != nil {
 		return nil, err
 	}
-	shot, err := capture(ctx, tab, args.Full, "png", min(cmp.Or(args.MaxDim, target.MaxSide), target.MaxSide))
+	shot, err := takeScreenshot(ctx, tab, args.Full, "png", min(cmp.Or(args.MaxDim, capture.MaxSide), capture.MaxSide))
 	if err != nil {
 		return nil, err
 	}
@@ -245,13 +249,13 @@ func waitInScript(ctx context.Context, c *tools.Call, args *scriptWaitArgs) (map
 	result := map[string]any{}
 	switch args.Until {
 	case "load":
-		err = tab.WaitLoad(bounded)
+		err = page.WaitLoad(bounded, tab)
 	case "element":
-		err = tab.WaitSelector(bounded, args.Selector, args.Visible)
+		err = page.WaitSelector(bounded, tab, args.Selector, args.Visible)
 	case "networkIdle":
-		err = tab.WaitNetworkIdle(bounded, time.Duration(args.IdleMs)*time.Millisecond)
+		err = page.WaitNetworkIdle(bounded, tab, time.Duration(args.IdleMs)*time.Millisecond)
 	case "urlChange":
-		result["url"], err = tab.WaitURLChange(bounded, cmp.Or(args.URL, tab.Status().URL))
+		result["url"], err = page.WaitURLChange(bounded, tab, cmp.Or(args.URL, tab.Status().URL))
 	}
 	if err == nil || bounded.Err() == nil || ctx.Err() != nil {
 		return result, err

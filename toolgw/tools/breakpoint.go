@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/debug"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
@@ -42,19 +43,19 @@ func (a *breakpointArgs) CheckArgs() error {
 }
 
 type breakpointsResult struct {
-	Breakpoints []target.BreakpointState `json:"breakpoints"`
+	Breakpoints []debug.BreakpointState `json:"breakpoints"`
 }
 
 type scriptsResult struct {
-	Scripts []*target.Script `json:"scripts"`
-	More    bool             `json:"more,omitempty"`
-	Hint    string           `json:"hint,omitempty"`
+	Scripts []*debug.Script `json:"scripts"`
+	More    bool            `json:"more,omitempty"`
+	Hint    string          `json:"hint,omitempty"`
 }
 
 type breakpointSet struct {
-	Breakpoint      target.BreakpointState `json:"breakpoint"`
-	Hint            string                 `json:"hint,omitempty"`
-	SourceMapErrors []string               `json:"sourceMapErrors,omitempty"`
+	Breakpoint      debug.BreakpointState `json:"breakpoint"`
+	Hint            string                `json:"hint,omitempty"`
+	SourceMapErrors []string              `json:"sourceMapErrors,omitempty"`
 }
 
 type breakpointRemoved struct {
@@ -74,16 +75,20 @@ func manageBreakpoints(ctx context.Context, c *Call, args *breakpointArgs) (any,
 	var result any
 	switch args.Action {
 	case "list":
-		return &breakpointsResult{tab.Breakpoints()}, nil
+		all, err := tab.Debugger().Breakpoints(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return &breakpointsResult{all}, nil
 	case "scripts":
-		return listScripts(tab, args.URL), nil
+		return listScripts(ctx, tab, args.URL)
 	case "set":
 		result, err = setBreakpoint(ctx, tab, args)
 	case "remove":
 		result, err = removeBreakpoint(ctx, tab, args.ID)
 	case "clear":
 		var removed []string
-		removed, err = tab.RemoveBreakpoints(ctx, "")
+		removed, err = tab.Debugger().RemoveBreakpoints(ctx, "")
 		result = &breakpointsCleared{Cleared: true, Removed: append([]string{}, removed...)}
 	}
 	if err != nil {
@@ -93,20 +98,20 @@ func manageBreakpoints(ctx context.Context, c *Call, args *breakpointArgs) (any,
 }
 
 func setBreakpoint(ctx context.Context, tab *target.Tab, args *breakpointArgs) (*breakpointSet, error) {
-	set, err := tab.SetBreakpoint(ctx, target.Breakpoint{URL: args.URL, Line: args.Line, Column: args.Column, Condition: args.Condition})
+	set, err := tab.Debugger().SetBreakpoint(ctx, target.Breakpoint{URL: args.URL, Line: args.Line, Column: args.Column, Condition: args.Condition})
 	if err != nil {
 		return nil, err
 	}
 	result := &breakpointSet{Breakpoint: set}
 	if !set.Bound {
 		result.Hint = "no loaded script has code there; it binds when one does, and the scripts action lists those loaded"
-		result.SourceMapErrors = tab.MapFailures()
+		result.SourceMapErrors, err = tab.Debugger().MapFailures(ctx)
 	}
-	return result, nil
+	return result, err
 }
 
 func removeBreakpoint(ctx context.Context, tab *target.Tab, id string) (*breakpointRemoved, error) {
-	removed, err := tab.RemoveBreakpoints(ctx, id)
+	removed, err := tab.Debugger().RemoveBreakpoints(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -116,15 +121,19 @@ func removeBreakpoint(ctx context.Context, tab *target.Tab, id string) (*breakpo
 	return &breakpointRemoved{Removed: true}, nil
 }
 
-func listScripts(tab *target.Tab, urlPart string) *scriptsResult {
-	scripts := []*target.Script{}
-	for _, script := range tab.Scripts() {
+func listScripts(ctx context.Context, tab *target.Tab, urlPart string) (*scriptsResult, error) {
+	all, err := tab.Debugger().Scripts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	scripts := []*debug.Script{}
+	for _, script := range all {
 		if strings.Contains(script.URL, urlPart) {
 			scripts = append(scripts, script)
 		}
 	}
 	if len(scripts) > maxScriptsListed {
-		return &scriptsResult{Scripts: scripts[:maxScriptsListed], More: true, Hint: "narrow the list with url"}
+		return &scriptsResult{Scripts: scripts[:maxScriptsListed], More: true, Hint: "narrow the list with url"}, nil
 	}
-	return &scriptsResult{Scripts: scripts}
+	return &scriptsResult{Scripts: scripts}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cdp-node/cdp-node/actors/browser"
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/files"
@@ -38,7 +39,7 @@ func (c *Call) begin(ctx context.Context) (context.Context, error) {
 		return ctx, nil
 	}
 	c.Elements = map[string]events.Element{}
-	return target.Describing(ctx, c.Elements), nil
+	return page.Describing(ctx, c.Elements), nil
 }
 
 // end leaves the tab usable for the next call, if this one was stopped while the page's script ran.

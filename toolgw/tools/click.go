@@ -1,11 +1,10 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
-	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page/pointer"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
@@ -30,7 +29,7 @@ func (a *clickArgs) CheckArgs() error { return a.checkSpot() }
 
 type clickResult struct {
 	Clicked bool `json:"clicked"`
-	target.Hit
+	pointer.Hit
 }
 
 func click(ctx context.Context, c *Call, args *clickArgs) (*clickResult, error) {
@@ -38,7 +37,7 @@ func click(ctx context.Context, c *Call, args *clickArgs) (*clickResult, error) 
 	if err != nil {
 		return nil, err
 	}
-	hit, effects, err := tab.Click(ctx, args.spot(), cmp.Or(args.Button, "left"), cmp.Or(args.Count, 1))
+	hit, effects, err := pointer.Click(ctx, tab, args.spot(), pointer.Press{Button: args.Button, Count: args.Count})
 	c.Report(effects)
 	if err != nil {
 		return nil, err

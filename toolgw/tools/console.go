@@ -71,7 +71,7 @@ func readConsole(ctx context.Context, c *Call, args *consoleArgs) (*consoleResul
 	if c.Tab == nil {
 		return result, nil
 	}
-	for i, line := range c.Tab.OriginalLines(ctx, found) {
+	for i, line := range c.Tab.Debugger().OriginalLines(ctx, found) {
 		result.Entries[i].Console = line
 	}
 	if c.Tab.IsPage() {

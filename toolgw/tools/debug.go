@@ -7,6 +7,8 @@ import (
 
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/debug"
+	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
@@ -16,7 +18,7 @@ func init() {
 		Name: "chrome_debug", Group: groupDebug, Position: 1, Timeout: 30 * time.Second,
 		Description: "Control the page's JavaScript debugger. A stop comes back with its call frames, source line and local variables; " +
 			"eval runs in a paused frame.",
-	}, debug)
+	}, controlDebugger)
 }
 
 // debuggedPage is Page with the debugger on.
@@ -25,7 +27,7 @@ func (c *Call) debuggedPage(ctx context.Context) (*target.Tab, error) {
 	if err != nil {
 		return nil, err
 	}
-	return tab, tab.Debug(ctx)
+	return tab, tab.Debugger().Enable(ctx)
 }
 
 type debugArgs struct {
@@ -44,15 +46,15 @@ func (a *debugArgs) CheckArgs() error {
 
 type debugResult struct {
 	Paused bool `json:"paused"`
-	*target.Pause
+	*debug.Pause
 	SourceLine string         `json:"sourceLine,omitempty"`
 	Locals     map[string]any `json:"locals,omitempty"`
 	Resumed    bool           `json:"resumed,omitempty"`
-	*target.Value
+	*page.Value
 	Hint string `json:"hint,omitempty"`
 }
 
-func debug(ctx context.Context, c *Call, args *debugArgs) (*debugResult, error) {
+func controlDebugger(ctx context.Context, c *Call, args *debugArgs) (*debugResult, error) {
 	tab, err := c.debuggedPage(ctx)
 	if err != nil {
 		return nil, err
@@ -62,18 +64,18 @@ func debug(ctx context.Context, c *Call, args *debugArgs) (*debugResult, error) 
 	case "eval":
 		ctx, cancel := context.WithTimeout(ctx, defaultEvaluate)
 		defer cancel()
-		value, err := tab.EvaluateInFrame(ctx, args.Expression, args.Frame)
+		value, err := page.EvaluateInCallFrame(ctx, tab, args.Expression, args.Frame)
 		return &debugResult{Paused: tab.Status().Pause != nil, Value: c.trimValue(value)}, err
 	case "pause":
-		err = tab.Interrupt(ctx)
+		err = tab.Debugger().Pause(ctx)
 		hintIfRunning = "no script is running; the page will stop at its next statement, unless you resume"
 	case "resume":
 		var effects *target.Effects
-		effects, err = tab.Resume(ctx)
+		effects, err = page.Resume(ctx, tab)
 		c.Report(effects)
 	case "step_into", "step_over", "step_out":
 		direction := strings.TrimPrefix(args.Action, "step_")
-		err = tab.Step(ctx, strings.ToUpper(direction[:1])+direction[1:])
+		err = tab.Debugger().Step(ctx, strings.ToUpper(direction[:1])+direction[1:])
 		hintIfRunning = "the script ran to its end, or is waiting for something"
 	}
 	if err != nil {
@@ -86,7 +88,7 @@ func debug(ctx context.Context, c *Call, args *debugArgs) (*debugResult, error) 
 		return result, nil
 	}
 	result.Paused = true
-	result.Pause = tab.OriginalPause(ctx, pause)
-	result.SourceLine, result.Locals = tab.Inspect(ctx, result.Pause)
+	result.Pause = tab.Debugger().OriginalPause(ctx, pause)
+	result.SourceLine, result.Locals = tab.Debugger().Inspect(ctx, result.Pause)
 	return result, nil
 }

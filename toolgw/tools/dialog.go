@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
+	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
@@ -33,7 +34,7 @@ func answerDialog(ctx context.Context, c *Call, args *dialogArgs) (*dialogResult
 	if err != nil {
 		return nil, err
 	}
-	dialog, effects, err := tab.AnswerDialog(ctx, args.Accept, args.Text)
+	dialog, effects, err := page.AnswerDialog(ctx, tab, args.Accept, args.Text)
 	c.Report(effects)
 	if err != nil {
 		return nil, err

@@ -3,7 +3,9 @@ package tools
 import (
 	"time"
 
-	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
+	"github.com/cdp-node/cdp-node/actors/target/page/pointer"
+	"github.com/cdp-node/cdp-node/internal/input"
 	"github.com/cdp-node/cdp-node/toolgw"
 )
 
@@ -12,16 +14,16 @@ const actionLimit = 20 * time.Second
 
 // pointArgs is an element, or else a point.
 type pointArgs struct {
-	target.Locator
+	page.Locator
 	X *float64 `json:"x,omitempty"`
 	Y *float64 `json:"y,omitempty"`
 }
 
-func (a pointArgs) spot() target.Spot {
+func (a pointArgs) spot() pointer.Spot {
 	if a.X == nil || a.Y == nil {
-		return target.Spot{Locator: a.Locator}
+		return pointer.Spot{Locator: a.Locator}
 	}
-	return target.Spot{Locator: a.Locator, At: &target.Point{X: *a.X, Y: *a.Y}}
+	return pointer.Spot{Locator: a.Locator, At: &input.Point{X: *a.X, Y: *a.Y}}
 }
 
 func (a pointArgs) checkSpot() error {
@@ -35,7 +37,7 @@ func (a pointArgs) checkSpot() error {
 }
 
 // checkOptional is Check for a locator that may be left out.
-func checkOptional(l target.Locator) error {
+func checkOptional(l page.Locator) error {
 	if l.IsZero() {
 		return nil
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
-	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/settings"
@@ -36,14 +36,14 @@ func (a *evaluateArgs) limit() time.Duration {
 
 func (a *evaluateArgs) Timeout(*settings.Settings) time.Duration { return a.limit() + wire.SetupTime }
 
-func evaluate(ctx context.Context, c *Call, args *evaluateArgs) (*target.Value, error) {
+func evaluate(ctx context.Context, c *Call, args *evaluateArgs) (*page.Value, error) {
 	tab, err := c.Page(ctx, lane.Use)
 	if err != nil {
 		return nil, err
 	}
 	bounded, cancel := context.WithTimeout(ctx, args.limit())
 	defer cancel()
-	value, effects, err := tab.Evaluate(bounded, args.Expression, valueOr(args.AwaitPromise, true))
+	value, effects, err := page.Evaluate(bounded, tab, args.Expression, valueOr(args.AwaitPromise, true))
 	c.Report(effects)
 	ranOut := bounded.Err() != nil && ctx.Err() == nil
 	if err != nil && ranOut && !fault.Is(err, fault.Busy) {
@@ -53,7 +53,7 @@ func evaluate(ctx context.Context, c *Call, args *evaluateArgs) (*target.Value, 
 }
 
 // trimValue cuts a value, which may be nil, down to the limits.
-func (c *Call) trimValue(value *target.Value) *target.Value {
+func (c *Call) trimValue(value *page.Value) *page.Value {
 	if value != nil {
 		value.Value = c.trim(value.Value)
 		value.ExceptionDetails = events.Cut(value.ExceptionDetails, events.MaxText)

@@ -8,7 +8,8 @@ import (
 	"strconv"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
-	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
+	"github.com/cdp-node/cdp-node/actors/target/page/form"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/toolgw"
@@ -26,7 +27,7 @@ func init() {
 const maxFields = 200
 
 type fieldArgs struct {
-	target.Locator
+	page.Locator
 	Value  any      `json:"value,omitempty" type:"string" private:""`
 	Files  []string `json:"files,omitempty" file:"in"`
 	Secret string   `json:"secret,omitempty"`
@@ -79,15 +80,15 @@ func (a *fillArgs) CheckArgs() error {
 }
 
 // entry checks a field's files or secret, before anything in the page is touched.
-func (c *Call) entry(field fieldArgs) (target.Entry, error) {
-	entry := target.Entry{Locator: field.Locator}
+func (c *Call) entry(field fieldArgs) (form.Entry, error) {
+	entry := form.Entry{Locator: field.Locator}
 	entry.Values, _ = FieldValues(field.Value)
 	for _, file := range field.Files {
 		path, size, err := c.Files().Readable(file)
 		if err != nil {
 			return entry, err
 		}
-		entry.Files = append(entry.Files, target.Upload{Path: path, Size: size})
+		entry.Files = append(entry.Files, form.Upload{Path: path, Size: size})
 	}
 	if secret, saved := c.Settings.Secrets[field.Secret]; saved {
 		entry.Secret = &secret
@@ -99,11 +100,11 @@ func (c *Call) entry(field fieldArgs) (target.Entry, error) {
 }
 
 type fillResult struct {
-	Fields []target.Filled `json:"fields,omitempty"`
+	Fields []form.Filled `json:"fields,omitempty"`
 }
 
 func fill(ctx context.Context, c *Call, args *fillArgs) (*fillResult, error) {
-	entries := make([]target.Entry, len(args.Fields))
+	entries := make([]form.Entry, len(args.Fields))
 	for i, field := range args.Fields {
 		entry, err := c.entry(field)
 		if err != nil {
@@ -116,7 +117,7 @@ func fill(ctx context.Context, c *Call, args *fillArgs) (*fillResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields, effects, err := tab.Fill(ctx, entries)
+	fields, effects, err := form.Fill(ctx, tab, entries)
 	c.Report(effects)
 	journaled := c.JournalArgs()["fields"].([]any)
 	for i, field := range fields {

@@ -7,6 +7,10 @@ import (
 
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
+	"github.com/cdp-node/cdp-node/actors/target/page/form"
+	"github.com/cdp-node/cdp-node/actors/target/page/pointer"
+	"github.com/cdp-node/cdp-node/internal/input"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/keys"
 	"github.com/cdp-node/cdp-node/toolgw"
@@ -21,15 +25,15 @@ func init() {
 }
 
 // dropTarget is where a drag ends: a ref or a selector as text, or an object that names an element.
-type dropTarget struct{ target.Locator }
+type dropTarget struct{ page.Locator }
 
 // UnmarshalJSON takes either form.
 func (d *dropTarget) UnmarshalJSON(data []byte) error {
 	if jsonx.Unmarshal(data, &d.Selector) != nil && jsonx.Unmarshal(data, &d.Locator) != nil {
 		return fmt.Errorf("to must be a ref or a selector, not %.40s", data)
 	}
-	if _, isRef := target.RefNumber(d.Selector); isRef {
-		d.Locator = target.Locator{Ref: d.Selector}
+	if _, isRef := page.RefNumber(d.Selector); isRef {
+		d.Locator = page.Locator{Ref: d.Selector}
 	}
 	return nil
 }
@@ -64,7 +68,7 @@ func (a *inputArgs) CheckArgs() error {
 
 type inputResult struct {
 	Done bool `json:"done"`
-	*target.Scrolled
+	*pointer.Scrolled
 }
 
 func sendInput(ctx context.Context, c *Call, args *inputArgs) (*inputResult, error) {
@@ -73,18 +77,18 @@ func sendInput(ctx context.Context, c *Call, args *inputArgs) (*inputResult, err
 		return nil, err
 	}
 	result := &inputResult{Done: true}
-	by := target.Point{X: args.DX, Y: args.DY}
+	by := input.Point{X: args.DX, Y: args.DY}
 	var effects *target.Effects
 	switch args.Action {
 	case "press":
 		effects, err = press(ctx, c, args)
 	case "hover":
-		effects, err = tab.Hover(ctx, args.spot())
+		effects, err = pointer.Hover(ctx, tab, args.spot())
 	case "scroll":
-		result.Scrolled = &target.Scrolled{}
-		*result.Scrolled, effects, err = tab.Scroll(ctx, args.spot(), by)
+		result.Scrolled = &pointer.Scrolled{}
+		*result.Scrolled, effects, err = pointer.Scroll(ctx, tab, args.spot(), by)
 	case "drag":
-		effects, err = tab.Drag(ctx, args.spot(), args.To.Locator, by)
+		effects, err = pointer.Drag(ctx, tab, args.spot(), pointer.Goal{Spot: pointer.Spot{Locator: args.To.Locator}, By: by})
 	}
 	c.Report(effects)
 	if err != nil {
@@ -101,5 +105,5 @@ func press(ctx context.Context, c *Call, args *inputArgs) (*target.Effects, erro
 	if stroke.Text != "" && stroke.Key != "Enter" && !c.Settings.RecordInputs {
 		c.JournalArgs()["key"] = map[string]any{"length": 1} // Single characters spell out typed text.
 	}
-	return c.Tab.Press(ctx, args.Locator, stroke)
+	return form.Press(ctx, c.Tab, args.Locator, stroke)
 }

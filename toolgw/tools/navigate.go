@@ -8,6 +8,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/settings"
 	"github.com/cdp-node/cdp-node/toolgw"
@@ -49,7 +50,7 @@ func (a *navigateArgs) Timeout(*settings.Settings) time.Duration {
 func (a *navigateArgs) Refine(traits *toolgw.Traits) { traits.OpensLane = a.URL != "" }
 
 type arrivalResult struct {
-	*target.Arrival
+	*page.Arrival
 	Hint string `json:"hint,omitempty"`
 }
 
@@ -85,7 +86,7 @@ func (c *Call) visit(ctx context.Context, tab *target.Tab, args *navigateArgs) (
 	if err := c.ConfineFiles(ctx, tab, args.URL); err != nil {
 		return nil, err
 	}
-	arrival, err := tab.Navigate(ctx, args.URL, args.Action, args.loadWait())
+	arrival, err := page.Navigate(ctx, tab, page.Destination{URL: args.URL, Move: args.Action}, args.loadWait())
 	if err != nil && arrival.URL == "" {
 		return nil, err
 	}
@@ -97,7 +98,7 @@ func (c *Call) visit(ctx context.Context, tab *target.Tab, args *navigateArgs) (
 	return &arrivalResult{Arrival: arrival, Hint: arrivalHint(arrival, tab.Status())}, nil
 }
 
-func arrivalHint(arrival *target.Arrival, status *target.Status) string {
+func arrivalHint(arrival *page.Arrival, status *target.Status) string {
 	switch {
 	case arrival.ErrorText != "":
 		return "the page did not load; check the URL and that its server is up"

@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/traffic"
 	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
@@ -144,11 +144,11 @@ type requestResult struct {
 	Request  requestEntry `json:"request"`
 	PostData *string      `json:"postData,omitempty"`
 	// PostDataPath and PostDataError are to PostData as BodyPath and BodyError are to Body.
-	PostDataPath  string               `json:"postDataPath,omitempty"`
-	PostDataError string               `json:"postDataError,omitempty"`
-	Frames        []target.SocketFrame `json:"frames,omitempty"`
-	Body          *string              `json:"body,omitempty"`
-	BodySize      int                  `json:"bodySize,omitempty"`
+	PostDataPath  string                `json:"postDataPath,omitempty"`
+	PostDataError string                `json:"postDataError,omitempty"`
+	Frames        []traffic.SocketFrame `json:"frames,omitempty"`
+	Body          *string               `json:"body,omitempty"`
+	BodySize      int                   `json:"bodySize,omitempty"`
 	// BodyPath is a file with the whole body, unmasked, if Body is cut or absent.
 	BodyPath  string `json:"bodyPath,omitempty"`
 	BodyError string `json:"bodyError,omitempty"`
@@ -178,7 +178,10 @@ func readRequest(ctx context.Context, c *Call, id string) (*requestResult, error
 	case c.Tab == nil:
 		result.BodyError = "no longer held: the tab is closed, or out of reach"
 	case result.Request.ResourceType == "WebSocket":
-		result.Frames = c.Tab.SocketFrames(id)
+		result.Frames, err = c.Tab.Network().SocketFrames(ctx, id)
+		if err != nil {
+			return nil, err
+		}
 		if c.Request.ForModel {
 			result.Frames = result.Frames[max(0, len(result.Frames)-modelFramesShown):]
 		}
@@ -193,14 +196,14 @@ func (c *Call) addBodies(ctx context.Context, result *requestResult) {
 	defer cancel()
 	request := &result.Request
 	if request.HasPostData {
-		sent, err := c.Tab.RequestBody(ctx, request.RequestID)
+		sent, err := c.Tab.Network().RequestBody(ctx, request.RequestID)
 		result.PostData, result.PostDataPath, result.PostDataError = c.presentBody(sent, err, maxInlineBody/2)
 	}
 	if request.Status == 0 {
 		result.BodyError = "there is none: no response has come"
 		return
 	}
-	body, err := c.Tab.ResponseBody(ctx, request.RequestID)
+	body, err := c.Tab.Network().ResponseBody(ctx, request.RequestID)
 	result.BodySize = len(body)
 	result.Body, result.BodyPath, result.BodyError = c.presentBody(body, err, maxInlineBody)
 }
@@ -240,7 +243,7 @@ func previewBody(ctx context.Context, c *Call, args *bodyArgs) (*bodyPreview, er
 	if err != nil {
 		return nil, err
 	}
-	body, err := tab.ResponseBody(ctx, args.RequestID)
+	body, err := tab.Network().ResponseBody(ctx, args.RequestID)
 	if err != nil {
 		return nil, err
 	}

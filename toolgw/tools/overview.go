@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/cdp-node/cdp-node/actors/browser"
-	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/takeover"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/settings"
@@ -23,13 +23,12 @@ func init() {
 }
 
 func watch(ctx context.Context, c *Call, args *wire.WatchArgs) (*toolgw.Overview, error) {
-	people := &c.set.people
-	people.renew(args.Panel, args.View)
+	c.set.panels.Renew(args.Panel)
 	tab := c.Browser().Recorded(args.Live)
 	if tab != nil && events.IsToken(args.View) && c.checkOwnTarget(ctx, tab.ID) == nil {
 		gateway := c.Gateway
 		subject := wire.LiveSubject(gateway.Log.Node(), c.tenant(), args.View)
-		people.show(ctx, args.View, tab, func(picture *target.Picture) {
+		c.set.panels.Watch(ctx, args.View, tab, func(picture *takeover.Picture) {
 			data, _ := jsonx.Marshal(picture)
 			_ = gateway.Conn.Publish(subject, data)
 		})
@@ -38,7 +37,7 @@ func watch(ctx context.Context, c *Call, args *wire.WatchArgs) (*toolgw.Overview
 }
 
 func unwatch(_ context.Context, c *Call, args *wire.WatchArgs) (*none, error) {
-	c.set.people.setCast(args.View, nil)
+	c.set.panels.Unwatch(args.View)
 	return nil, nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/mafredri/cdp/protocol/page"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
+	"github.com/cdp-node/cdp-node/actors/target/capture"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
@@ -148,7 +149,7 @@ func printPDF(ctx context.Context, c *Call, args *pdfArgs) (*pdfResult, error) {
 	}
 	var counter pageCounter
 	saved, err := c.save(args.Path, "page-*.pdf", func(file *os.File) error {
-		return tab.PrintPDF(ctx, args.print, io.MultiWriter(file, &counter))
+		return capture.PrintPDF(ctx, tab, args.print, io.MultiWriter(file, &counter))
 	})
 	if err != nil {
 		return nil, err

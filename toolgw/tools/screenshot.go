@@ -7,7 +7,8 @@ import (
 	"fmt"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
-	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/capture"
+	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
@@ -37,8 +38,8 @@ type screenshotArgs struct {
 	wire.Place
 }
 
-func (a *screenshotArgs) element() target.Locator {
-	return target.Locator{Ref: a.Ref, Selector: a.Selector}
+func (a *screenshotArgs) element() page.Locator {
+	return page.Locator{Ref: a.Ref, Selector: a.Selector}
 }
 
 func (a *screenshotArgs) CheckArgs() error {
@@ -57,9 +58,9 @@ type screenshotResult struct {
 	// Path is the saved image, or beside a shrunk one its larger original.
 	Path string `json:"path,omitempty"`
 	// A pixel p of the image is the click point Area + p/Scale.
-	Scale float64      `json:"scale,omitempty"`
-	Area  *target.Rect `json:"area,omitempty"`
-	Hint  string       `json:"hint,omitempty"`
+	Scale float64    `json:"scale,omitempty"`
+	Area  *page.Rect `json:"area,omitempty"`
+	Hint  string     `json:"hint,omitempty"`
 	data  []byte
 }
 
@@ -70,13 +71,13 @@ func screenshot(ctx context.Context, c *Call, args *screenshotArgs) (*screenshot
 	if err != nil {
 		return nil, err
 	}
-	framing, err := tab.Frame(ctx, args.element(), args.FullPage)
+	framing, err := capture.Frame(ctx, tab, args.element(), args.FullPage)
 	if err != nil {
 		return nil, err
 	}
 	result := &screenshotResult{Format: cmp.Or(args.Format, "png"), Persisted: args.Persist}
 	quality := min(max(valueOr(args.Quality, 80), 0), 100)
-	shot, err := tab.Screenshot(ctx, framing, result.Format, quality, target.MaxSide)
+	shot, err := capture.Screenshot(ctx, tab, framing, result.Format, quality, capture.MaxSide)
 	if err != nil {
 		return nil, err
 	}
@@ -87,10 +88,10 @@ func screenshot(ctx context.Context, c *Call, args *screenshotArgs) (*screenshot
 		}
 	}
 	if tooLarge && !args.Persist {
-		shot, err = tab.Screenshot(ctx, framing, result.Format, quality, MaxImageSide)
+		shot, err = capture.Screenshot(ctx, tab, framing, result.Format, quality, MaxImageSide)
 		if err == nil && len(shot.Data) > maxImageBytes {
 			result.Format = "jpeg"
-			shot, err = tab.Screenshot(ctx, framing, result.Format, min(quality, 80), MaxImageSide)
+			shot, err = capture.Screenshot(ctx, tab, framing, result.Format, min(quality, 80), MaxImageSide)
 		}
 		if err != nil {
 			return nil, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/outline"
 	"github.com/cdp-node/cdp-node/toolgw"
@@ -35,7 +36,7 @@ type snapshotArgs struct {
 	wire.Place
 }
 
-func (a *snapshotArgs) root() target.Locator { return target.Locator{Ref: a.Ref, Selector: a.Selector} }
+func (a *snapshotArgs) root() page.Locator { return page.Locator{Ref: a.Ref, Selector: a.Selector} }
 
 func (a *snapshotArgs) CheckArgs() error { return checkOptional(a.root()) }
 
@@ -100,7 +101,7 @@ func linesThatFit(lines []string, maxChars int) int {
 
 func (c *Call) takeOutline(ctx context.Context, tab *target.Tab, args *snapshotArgs, summary *snapshotSummary) (lane.Paged, error) {
 	options := outline.Options{Find: args.Find, Interactive: args.Interactive}
-	taken, err := tab.Outline(ctx, args.root(), options)
+	taken, err := page.Outline(ctx, tab, args.root(), options)
 	if err != nil {
 		return lane.Paged{}, err
 	}

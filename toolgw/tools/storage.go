@@ -15,6 +15,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page/storage"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
@@ -112,7 +113,9 @@ type storageCall struct {
 	*Call
 	args   *storageArgs
 	origin string // The one site that is meant, if any.
-	local  *target.LocalStorage
+	local  *storage.Local
+	// tabOrigins are those of the tab's page and frames.
+	tabOrigins []string
 }
 
 // storageResult counts what was set, cleared, saved or loaded.
@@ -162,7 +165,11 @@ func manageStorage(ctx context.Context, c *Call, args *storageArgs) (_ any, err 
 	if err != nil {
 		return nil, err
 	}
-	s := &storageCall{Call: c, args: args, origin: target.Origin(args.URL), local: tab.LocalStorage()}
+	tabOrigins, err := storage.Origins(ctx, tab)
+	if err != nil {
+		return nil, err
+	}
+	s := &storageCall{Call: c, args: args, origin: target.Origin(args.URL), local: storage.NewLocal(tab), tabOrigins: tabOrigins}
 	defer s.local.Close()
 	if args.meansPage() {
 		s.origin = target.Origin(tab.Status().URL)
@@ -230,7 +237,7 @@ func (s *storageCall) scope() (origins []string, covers func(webstate.Cookie) bo
 	}
 	// The profile holds logins that are none of this lane's business.
 	everything := s.args.All || s.Lane.Record().Isolated && s.Tab.ContextID == s.Lane.Record().ContextID
-	origins = slices.DeleteFunc(append(known, s.Tab.Origins()...), func(site string) bool {
+	origins = slices.DeleteFunc(append(known, s.tabOrigins...), func(site string) bool {
 		host := webstate.HostOf(site)
 		return host == site || !s.allowsHost(host) || !everything && !sites[webstate.SiteOf(host)]
 	})
@@ -245,7 +252,7 @@ func (s *storageCall) read(ctx context.Context) (*webstate.State, error) {
 	origins, covers := s.scope()
 	other := func(name string) bool { return s.args.Name != "" && name != s.args.Name }
 	if s.args.Only != "localStorage" {
-		all, err := s.Tab.Cookies(ctx)
+		all, err := storage.Cookies(ctx, s.Tab)
 		if err != nil {
 			return nil, err
 		}
@@ -320,7 +327,7 @@ func (s *storageCall) clear(ctx context.Context, state *webstate.State) (*storag
 			return nil, err
 		}
 	}
-	if err := s.Tab.RemoveCookies(ctx, state.Cookies); err != nil {
+	if err := storage.RemoveCookies(ctx, s.Tab, state.Cookies); err != nil {
 		return nil, err
 	}
 	return countState(state), nil
@@ -375,7 +382,7 @@ func (s *storageCall) write(ctx context.Context, state *webstate.State, skipped 
 	if err := s.writeWhole(ctx, state); err != nil {
 		return nil, err
 	}
-	present, err := s.Tab.Cookies(ctx)
+	present, err := storage.Cookies(ctx, s.Tab)
 	if err != nil {
 		return nil, err
 	}
@@ -455,5 +462,5 @@ func (s *storageCall) writeWhole(ctx context.Context, state *webstate.State) (er
 			return err
 		}
 	}
-	return s.Tab.SetCookies(ctx, state.Cookies)
+	return storage.SetCookies(ctx, s.Tab, state.Cookies)
 }

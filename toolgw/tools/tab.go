@@ -6,6 +6,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
@@ -40,7 +41,7 @@ func (a *tabArgs) Refine(traits *toolgw.Traits) {
 }
 
 type tabResult struct {
-	*target.Arrival
+	*page.Arrival
 	URL    string `json:"url"`
 	Closed bool   `json:"closed,omitempty"`
 	Shown  bool   `json:"shown,omitempty"`

@@ -2,12 +2,11 @@ package tools
 
 import (
 	"context"
-	"time"
 
 	"github.com/cdp-node/cdp-node/actors/browser"
 	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/takeover"
 	"github.com/cdp-node/cdp-node/events"
-	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
@@ -20,9 +19,6 @@ func init() {
 	register(control(wire.ControlInput, toolgw.OnTab), perform)
 	register(control(wire.ControlHandBack, toolgw.OnTab), handBack)
 }
-
-// inputLimit bounds a person's gestures on a page that does not answer.
-const inputLimit = 5 * time.Second
 
 func startRecordingTab(ctx context.Context, c *Call, args *wire.TabArgs) (*none, error) {
 	_, err := c.Browser().Tab(ctx, args.TargetID)
@@ -46,7 +42,7 @@ func takeOver(ctx context.Context, c *Call, args *wire.TabArgs) (*none, error) {
 		return nil, err
 	}
 	secrets := &c.Gateway.Log.Secrets
-	hold, err := tab.TakeOver(args.Panel, func(value string, secret bool) {
+	err = c.set.panels.Take(ctx, args.Panel, tab, func(value string, secret bool) {
 		if secret {
 			secrets.Learn(value)
 		}
@@ -54,18 +50,17 @@ func takeOver(ctx context.Context, c *Call, args *wire.TabArgs) (*none, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.set.people.keep(hold)
 	return nil, c.Gateway.Lanes.Keep(ctx, tab.ID)
 }
 
 type gesturesArgs struct {
 	wire.TabArgs
-	Gestures []target.Gesture `json:"gestures"`
+	Gestures []takeover.Gesture `json:"gestures"`
 }
 
 type gesturesResult struct {
 	// Menu is the drop-down list that is now open.
-	Menu []target.Option `json:"menu,omitempty"`
+	Menu []takeover.Option `json:"menu,omitempty"`
 }
 
 func perform(ctx context.Context, c *Call, args *gesturesArgs) (*gesturesResult, error) {
@@ -73,20 +68,11 @@ func perform(ctx context.Context, c *Call, args *gesturesArgs) (*gesturesResult,
 	if err != nil {
 		return nil, err
 	}
-	hold := tab.Status().Hold
-	if hold == nil || hold.Owner() != args.Panel {
-		return nil, target.ErrNotHeld
-	}
-	// The site's service workers see its requests, and so what is typed.
+	var workers []*target.Tab
 	for _, worker := range c.Browser().Workers(tab) {
-		hold.Extend(worker.Tab)
+		workers = append(workers, worker.Tab)
 	}
-	ctx, cancel := context.WithTimeout(ctx, inputLimit)
-	defer cancel()
-	menu, err := hold.Perform(ctx, tab, args.Gestures)
-	if fault.Is(err, fault.Timeout) {
-		return nil, fault.New(fault.Timeout, "the page is not taking input").Next("wait for it, or reload it")
-	}
+	menu, err := c.set.panels.Perform(ctx, args.Panel, tab, workers, args.Gestures)
 	if err != nil {
 		return nil, err
 	}
@@ -104,15 +90,5 @@ func handBack(ctx context.Context, c *Call, args *handBackArgs) (*none, error) {
 	if err != nil {
 		return nil, err
 	}
-	hold := tab.Status().Hold
-	if hold != nil && hold.Owner() != args.Panel {
-		return nil, target.ErrNotHeld
-	}
-	if hold == nil || args.Decline {
-		tab.AnswerHelp(!args.Decline)
-	}
-	if hold != nil {
-		c.set.people.endHold(ctx, hold, true)
-	}
-	return nil, nil
+	return nil, c.set.panels.HandBack(ctx, args.Panel, tab, args.Decline)
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/cdp-node/cdp-node/actors/target/takeover"
 	"github.com/cdp-node/cdp-node/toolgw"
 )
 
@@ -39,7 +40,7 @@ func control(name string, scope toolgw.Scope) toolgw.Tool {
 
 // Set is the tools of one node, and what they keep between calls. Its zero value is ready.
 type Set struct {
-	people  people
+	panels  takeover.Panels
 	tunnels sync.Map   // Each open *browser.Tunnel, by its call's id.
 	saving  sync.Mutex // Held while a secret is saved.
 }

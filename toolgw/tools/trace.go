@@ -8,6 +8,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/capture"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/files"
 	"github.com/cdp-node/cdp-node/toolgw"
@@ -44,13 +45,13 @@ func (a *traceArgs) CheckArgs() error {
 	return nil
 }
 
-var recordingNames = map[string]string{target.Performance: "trace-*.json", target.CPU: "profile-*.cpuprofile", target.Video: "video-*.mp4"}
+var recordingNames = map[string]string{capture.Performance: "trace-*.json", capture.CPU: "profile-*.cpuprofile", capture.Video: "video-*.mp4"}
 
 type traceResult struct {
 	Kind      string `json:"kind"`
 	Recording bool   `json:"recording,omitempty"`
 	*savedFile
-	target.Recorded
+	capture.Recorded
 }
 
 func trace(ctx context.Context, c *Call, args *traceArgs) (*traceResult, error) {
@@ -66,7 +67,7 @@ func trace(ctx context.Context, c *Call, args *traceArgs) (*traceResult, error) 
 	}
 	result := &traceResult{Kind: "heap"}
 	result.savedFile, err = c.save(args.Path, "heap-*.heapsnapshot", func(file *os.File) (err error) {
-		result.Summary, err = tab.SnapshotHeap(ctx, file)
+		result.Summary, err = capture.SnapshotHeap(ctx, tab, file)
 		return err
 	})
 	if err != nil {
@@ -76,15 +77,15 @@ func trace(ctx context.Context, c *Call, args *traceArgs) (*traceResult, error) 
 }
 
 func startRecording(ctx context.Context, c *Call, tab *target.Tab, args *traceArgs) (*traceResult, error) {
-	kind := cmp.Or(args.Kind, target.Performance)
-	if slices.ContainsFunc(c.Lane.Recordings(), func(r *target.Recording) bool { return r.Kind == kind }) {
+	kind := cmp.Or(args.Kind, capture.Performance)
+	if slices.ContainsFunc(c.Lane.Recordings(), func(r *capture.Recording) bool { return r.Kind == kind }) {
 		return nil, fault.New(fault.Conflict, "lane %q has a %s recording already", c.LaneName(), kind).Next("stop that one first")
 	}
 	file, err := files.Create(c.Settings, recordingNames[kind])
 	if err != nil {
 		return nil, err
 	}
-	recording, err := tab.Record(ctx, kind, file, c.Lane.Done())
+	recording, err := capture.Record(ctx, tab, kind, file, c.Lane.Done())
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +101,7 @@ func stopRecording(ctx context.Context, c *Call, args *traceArgs) (*traceResult,
 	if err != nil {
 		return nil, err
 	}
-	meant := slices.DeleteFunc(c.Lane.Recordings(), func(r *target.Recording) bool {
+	meant := slices.DeleteFunc(c.Lane.Recordings(), func(r *capture.Recording) bool {
 		return args.Kind != "" && r.Kind != args.Kind || args.TargetID != "" && r.Tab.ID != args.TargetID
 	})
 	if len(meant) == 0 {

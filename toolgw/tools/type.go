@@ -6,7 +6,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
-	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
+	"github.com/cdp-node/cdp-node/actors/target/page/form"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/settings"
 	"github.com/cdp-node/cdp-node/toolgw"
@@ -25,7 +26,7 @@ const timePerKey = 10 * time.Millisecond
 
 type typeArgs struct {
 	Text string `json:"text" private:""`
-	target.Locator
+	page.Locator
 	wire.Place
 }
 
@@ -46,7 +47,7 @@ func typeText(ctx context.Context, c *Call, args *typeArgs) (*typeResult, error)
 	if err != nil {
 		return nil, err
 	}
-	value, effects, err := tab.TypeText(ctx, args.Locator, args.Text)
+	value, effects, err := form.TypeText(ctx, tab, args.Locator, args.Text)
 	c.Report(effects)
 	if value == events.Masked {
 		c.JournalArgs()["text"] = events.Masked

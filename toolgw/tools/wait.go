@@ -8,6 +8,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/settings"
@@ -63,15 +64,15 @@ func (a *waitArgs) Timeout(*settings.Settings) time.Duration { return a.limit() 
 func (a *waitArgs) condition(tab *target.Tab) (what string, wait func(context.Context) error) {
 	switch {
 	case a.Text != "":
-		return fmt.Sprintf("the text %q", a.Text), func(ctx context.Context) error { return tab.WaitText(ctx, a.Text, true) }
+		return fmt.Sprintf("the text %q", a.Text), func(ctx context.Context) error { return page.WaitText(ctx, tab, a.Text, true) }
 	case a.TextGone != "":
-		return fmt.Sprintf("the text %q to go", a.TextGone), func(ctx context.Context) error { return tab.WaitText(ctx, a.TextGone, false) }
+		return fmt.Sprintf("the text %q to go", a.TextGone), func(ctx context.Context) error { return page.WaitText(ctx, tab, a.TextGone, false) }
 	case a.Selector != "":
-		return fmt.Sprintf("selector %q to show", a.Selector), func(ctx context.Context) error { return tab.WaitSelector(ctx, a.Selector, true) }
+		return fmt.Sprintf("selector %q to show", a.Selector), func(ctx context.Context) error { return page.WaitSelector(ctx, tab, a.Selector, true) }
 	case a.URL != "":
-		return fmt.Sprintf("a URL with %q", a.URL), func(ctx context.Context) error { return tab.WaitURL(ctx, target.URLMatcher(a.URL)) }
+		return fmt.Sprintf("a URL with %q", a.URL), func(ctx context.Context) error { return page.WaitURL(ctx, tab, page.URLMatcher(a.URL)) }
 	}
-	return "the network to go idle", func(ctx context.Context) error { return tab.WaitNetworkIdle(ctx, networkCalm) }
+	return "the network to go idle", func(ctx context.Context) error { return page.WaitNetworkIdle(ctx, tab, networkCalm) }
 }
 
 type waitResult struct {
@@ -105,8 +106,8 @@ func awaitPage(ctx context.Context, tab *target.Tab, args *waitArgs) (*target.Ef
 	patience, cancel := context.WithTimeout(ctx, args.limit())
 	defer cancel()
 	for limit := args.limit(); ; {
-		effects, err := tab.Observe(ctx, limit, what, condition)
-		if !fault.Is(err, fault.Held) || tab.AwaitRelease(patience) != nil {
+		effects, err := page.Observe(ctx, tab, limit, what, condition)
+		if !fault.Is(err, fault.Held) || tab.Person().AwaitRelease(patience) != nil {
 			return effects, err
 		}
 		end, _ := patience.Deadline()
@@ -121,7 +122,7 @@ func awaitPerson(ctx context.Context, c *Call, tab *target.Tab, args *waitArgs) 
 	patience, cancel := context.WithTimeout(ctx, args.limit())
 	defer cancel()
 	before := tab.Status().URL
-	err := tab.AwaitHelp(patience, c.Lane.Name, events.Cut(args.Human, maxMessage))
+	err := tab.Person().AwaitHelp(patience, c.Lane.Name, events.Cut(args.Human, maxMessage))
 	if fault.Is(err, fault.Timeout) && ctx.Err() == nil {
 		err = fault.New(fault.Timeout, "no person said within %v that they were done", args.limit()).
 			Next("do not assume that it was done; ask the user to open the panel (cdp-node panel), and wait again")

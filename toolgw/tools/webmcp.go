@@ -10,7 +10,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
-	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page/webmcp"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/settings"
@@ -61,15 +61,15 @@ func useWebMCP(ctx context.Context, c *Call, args *webMCPArgs) (*webMCPResult, e
 	if err != nil {
 		return nil, err
 	}
-	tools, err := tab.PageTools(ctx)
+	tools, err := webmcp.List(ctx, tab)
 	if err != nil {
 		return nil, err
 	}
 	if args.Action == "list" {
-		listing, err := jsonx.Marshal(append([]target.PageTool{}, tools...))
+		listing, err := jsonx.Marshal(append([]webmcp.Tool{}, tools...))
 		return &webMCPResult{Tools: c.trim(listing)}, err
 	}
-	tools = slices.DeleteFunc(tools, func(t target.PageTool) bool {
+	tools = slices.DeleteFunc(tools, func(t webmcp.Tool) bool {
 		return t.Name != args.Name || args.FrameID != "" && t.FrameID != args.FrameID
 	})
 	switch {
@@ -82,7 +82,7 @@ func useWebMCP(ctx context.Context, c *Call, args *webMCPArgs) (*webMCPResult, e
 		problem := fmt.Sprintf("input does not fit the tool's inputSchema: %.500v", err)
 		return nil, toolgw.Invalid(problem, "action list shows the schema; the tool was not called")
 	}
-	output, effects, err := tab.CallPageTool(ctx, &tools[0], args.Input)
+	output, effects, err := webmcp.Call(ctx, tab, &tools[0], args.Input)
 	c.Report(effects)
 	result := &webMCPResult{Output: c.trim(output)}
 	if err == nil && output == nil && tools[0].AwaitsSubmit() {

@@ -109,7 +109,7 @@ func (f *feed) receive(e cdpconn.Event) {
 			delete(f.attached, about.SessionID)
 		}
 	}
-	if f.tab != nil && f.tab.Veiled() {
+	if f.tab != nil && f.tab.Status().Private() {
 		return
 	}
 	f.events, f.bytes = append(f.events, e), f.bytes+len(e.Params)

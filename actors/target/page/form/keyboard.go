@@ -1,0 +1,159 @@
+package form
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
+	"github.com/cdp-node/cdp-node/actors/target/page/pointer"
+	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/input"
+	"github.com/cdp-node/cdp-node/internal/keys"
+)
+
+// keyBatch bounds the keys in flight, and so how many still arrive after a cancellation.
+const keyBatch = 256
+
+// TypeText sends text as key presses, after the field's present text. With no
+// locator it types at the caret. It returns what the field then holds.
+func TypeText(ctx context.Context, tab *target.Tab, into page.Locator, text string) (value any, effects *target.Effects, err error) {
+	effects, err = tab.Act(ctx, 0, func(a *target.Action) error {
+		return withField(ctx, tab, into, func(el *page.Element) (err error) {
+			value, err = typeInto(ctx, a, el, text, !into.IsZero())
+			return err
+		})
+	})
+	return value, effects, err
+}
+
+// withField runs use on the named field, or else on what has the focus.
+func withField(ctx context.Context, tab *target.Tab, l page.Locator, use func(*page.Element) error) error {
+	if !l.IsZero() {
+		return page.WithElement(ctx, tab, l, takesInput, use)
+	}
+	el, err := page.Focused(ctx, tab)
+	if err != nil {
+		return err
+	}
+	defer el.Release()
+	return page.About(l, use(el))
+}
+
+func typeInto(ctx context.Context, a *target.Action, el *page.Element, text string, atEnd bool) (value any, err error) {
+	var before, after fieldState
+	if err := el.Call(ctx, &before, "beforeTyping", atEnd); err != nil {
+		return nil, err
+	}
+	if atEnd && !before.Focused {
+		if err := focusByClick(ctx, el, before); err != nil {
+			return nil, err
+		}
+	}
+	protect(a.Tab, before, text)
+	if err := sendText(ctx, a.Tab, text); err != nil {
+		return nil, err
+	}
+	err = page.SettleAfter(ctx, a, func(ctx context.Context) error {
+		_ = el.Call(ctx, &after, "readBack", false) // The page may have reacted by moving on or stopping.
+		return nil
+	})
+	if err == nil && typingRefused(before, after, text, atEnd) {
+		err = fault.New(fault.Rejected, "the keys were sent, but the field holds %q", after.shown()).
+			Next("the page limits or rewrites what is typed; check its rules for this field")
+	}
+	return after.shown(), err
+}
+
+// typingRefused reports whether a field shows that it did not take the text.
+func typingRefused(before, after fieldState, text string, atEnd bool) bool {
+	// Enter and Tab may clear the field or leave it, and so may the page itself, as with one-time codes.
+	if !after.Focused || !after.holdsText() || strings.ContainsAny(text, "\r\n\t") {
+		return false
+	}
+	// At the caret, the keys may have replaced a selection by the same text.
+	if after.text() == before.text() && (atEnd && text != "" || !strings.Contains(after.text(), text)) {
+		return true
+	}
+	if before.text() == "" && otherAmount(after.text(), text) {
+		return true
+	}
+	return !strings.Contains(essence(after.text()), essence(text))
+}
+
+func focusByClick(ctx context.Context, el *page.Element, field fieldState) error {
+	// A click would open the list of a select, and land on any part of a date.
+	if field.holdsText() {
+		if err := pointer.ClickElement(ctx, el); err != nil {
+			return err
+		}
+	}
+	if err := el.Call(ctx, nil, "focus"); err != nil {
+		return err
+	}
+	return el.Call(ctx, nil, "beforeTyping", true)
+}
+
+// sendText fails if the page stops for a dialog or a breakpoint before the last key.
+func sendText(ctx context.Context, tab *target.Tab, text string) error {
+	var batches [][]input.Command
+	lastKeyCommands := 0
+	for _, run := range keys.Split(text) {
+		if run.Text != "" {
+			batches = append(batches, input.Text(run.Text))
+			lastKeyCommands = 1
+		}
+		for strokes := range slices.Chunk(run.Strokes, keyBatch) {
+			var batch []input.Command
+			for _, stroke := range strokes {
+				batch = append(batch, input.Keys(stroke.Events())...)
+			}
+			batches = append(batches, batch)
+			lastKeyCommands = 2
+		}
+	}
+	for i, batch := range batches {
+		landed := len(batch)
+		if i == len(batches)-1 {
+			landed -= lastKeyCommands
+		}
+		if err := page.Dispatch(ctx, tab, landed, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Press sends one key with its modifiers, to an element or else to whatever has the focus.
+func Press(ctx context.Context, tab *target.Tab, on page.Locator, stroke keys.Stroke) (*target.Effects, error) {
+	return tab.Act(ctx, 0, func(a *target.Action) error {
+		if !on.IsZero() {
+			focus := func(el *page.Element) error { return el.Call(ctx, nil, "focus") }
+			if err := page.WithElement(ctx, tab, on, takesInput, focus); err != nil {
+				return err
+			}
+		}
+		if err := page.Dispatch(ctx, tab, 0, input.Keys(stroke.Chord())); err != nil {
+			return err
+		}
+		return page.Settle(ctx, a)
+	})
+}
+
+// InsertText puts text at the caret in one piece, with no key events.
+func InsertText(ctx context.Context, tab *target.Tab, text string) (*target.Effects, error) {
+	return tab.Act(ctx, 0, func(a *target.Action) error {
+		return withField(ctx, tab, page.Locator{}, func(el *page.Element) error {
+			var field fieldState
+			if err := el.Call(ctx, &field, "beforeTyping", false); err != nil {
+				return err
+			}
+			protect(tab, field, text)
+			if err := page.Dispatch(ctx, tab, 0, input.Text(text)); err != nil {
+				return err
+			}
+			return page.Settle(ctx, a)
+		})
+	})
+}

@@ -1,0 +1,93 @@
+// Package helper is the script that measures what only a page can. It runs once in each document,
+// in an isolated world, where the page's own scripts can neither see nor replace it.
+//
+// Its source is the JavaScript modules of this folder, one for each subject. Go can call whatever one of them exports,
+// so exported names are unique. A function that cannot go on returns a Problem; Go words the error and decides what follows.
+//
+// A module may use two forms of module syntax, each at the start of a line:
+//
+//	import { a, b } from "./other.js";
+//	export function c() {}  // Or: export async function, export const.
+//
+// Imports must not form a cycle.
+package helper
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+//go:embed *.js
+var modules embed.FS
+
+var (
+	importLine = regexp.MustCompile(`(?m)^import (\{[^}]*\}) from "\./([\w-]+\.js)";$`)
+	exportLine = regexp.MustCompile(`(?m)^export ((?:async function|function|const) (\w+))`)
+)
+
+// Source gives an expression whose value is an object with all that the modules export.
+var Source = sync.OnceValue(func() string {
+	source, err := join(modules)
+	if err != nil {
+		panic(err) // The modules are embedded, and a test joins them.
+	}
+	return source
+})
+
+// joiner writes modules into one script, each in a scope of its own and after those that it imports.
+type joiner struct {
+	modules    fs.FS
+	script     strings.Builder
+	written    map[string]bool // False while a module's imports are being written.
+	exportedBy map[string]string
+}
+
+func join(modules fs.FS) (string, error) {
+	names, err := fs.Glob(modules, "*.js")
+	if err != nil {
+		return "", err
+	}
+	j := &joiner{modules: modules, written: map[string]bool{}, exportedBy: map[string]string{}}
+	for _, name := range names {
+		if err := j.write(name); err != nil {
+			return "", err
+		}
+	}
+	return "(() => {\nconst $exports = {};\n" + j.script.String() + "return $exports;\n})()", nil
+}
+
+func (j *joiner) write(name string) error {
+	if done, begun := j.written[name]; done {
+		return nil
+	} else if begun {
+		return fmt.Errorf("%s is in a cycle of imports", name)
+	}
+	j.written[name] = false
+	content, err := fs.ReadFile(j.modules, name)
+	if err != nil {
+		return err
+	}
+	source := strings.ReplaceAll(string(content), "\r\n", "\n")
+	for _, match := range importLine.FindAllStringSubmatch(source, -1) {
+		if err := j.write(match[2]); err != nil {
+			return err
+		}
+	}
+	var exported []string
+	for _, match := range exportLine.FindAllStringSubmatch(source, -1) {
+		if other, taken := j.exportedBy[match[2]]; taken {
+			return fmt.Errorf("both %s and %s export %s", other, name, match[2])
+		}
+		j.exportedBy[match[2]] = name
+		exported = append(exported, match[2])
+	}
+	source = importLine.ReplaceAllString(source, "const $1 = $$exports;")
+	source = exportLine.ReplaceAllString(source, "$1")
+	fmt.Fprintf(&j.script, "(() => {\n%sObject.assign($exports, { %s });\n})();\n", source, strings.Join(exported, ", "))
+	j.written[name] = true
+	return nil
+}

@@ -1,0 +1,252 @@
+package page
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	cdppage "github.com/mafredri/cdp/protocol/page"
+	"github.com/mafredri/cdp/protocol/runtime"
+
+	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/input"
+	"github.com/cdp-node/cdp-node/internal/jsvalue"
+)
+
+// The moves through history that Navigate takes in place of a URL.
+const (
+	Back    = "back"
+	Forward = "forward"
+	Reload  = "reload"
+)
+
+// leavable is the states in which a page can be left.
+const leavable = target.WhileCrashed | target.WhilePaused
+
+// aborted is Chrome's word for a navigation that gave no document, such as a download.
+const aborted = "net::ERR_ABORTED"
+
+// Destination is where a navigation goes: to a URL, or else by a move.
+type Destination struct {
+	URL  string
+	Move string
+}
+
+// Arrival is how far a navigation got.
+type Arrival struct {
+	FrameID   string `json:"frameId"`
+	LoaderID  string `json:"loaderId,omitempty"`
+	ErrorText string `json:"errorText,omitempty"`
+	Loaded    bool   `json:"loaded"`
+	Status    int    `json:"status,omitempty"`
+	URL       string `json:"url,omitempty"`
+	Title     string `json:"title,omitempty"`
+	// Reached says what a page that has not loaded got to: committed or domcontentloaded.
+	Reached string          `json:"reached,omitempty"`
+	Effects *target.Effects `json:"effects,omitempty"`
+}
+
+// navigation is one action that leaves a page.
+type navigation struct {
+	*target.Action
+	to      Destination
+	arrival *Arrival
+}
+
+// Navigate goes somewhere, and waits up to wait for the load. It leaves a page that asks to stay, and revives a crashed one.
+func Navigate(ctx context.Context, tab *target.Tab, to Destination, wait time.Duration) (*Arrival, error) {
+	arrival := &Arrival{FrameID: tab.ID}
+	effects, err := tab.Act(ctx, leavable, func(a *target.Action) error {
+		return (&navigation{Action: a, to: to, arrival: arrival}).run(ctx, wait)
+	})
+	if effects != nil {
+		// The arrival says both.
+		effects.Navigated = nil
+		effects.PendingRequests = 0
+		arrival.Effects = effects.OrNil()
+	}
+	if err == nil && strings.Contains(arrival.ErrorText, "ERR_BLOCKED_BY_CLIENT") {
+		err = fault.New(fault.Blocked, "the navigation led to %s, which is not allowed", arrival.URL).Next("stay within allow-host and file-root")
+	}
+	return arrival, err
+}
+
+// Depart is Navigate that returns once the new document is there, without waiting for its load.
+func Depart(ctx context.Context, tab *target.Tab, url string) (*Arrival, error) {
+	arrival := &Arrival{}
+	_, err := tab.Act(ctx, leavable, func(a *target.Action) error {
+		wasPaused := tab.Status().Pause != nil
+		if err := a.BeginLeaving(ctx); err != nil {
+			return err
+		}
+		return (&navigation{Action: a, to: Destination{URL: url}, arrival: arrival}).leave(ctx, wasPaused)
+	})
+	return arrival, err
+}
+
+func (n *navigation) run(ctx context.Context, wait time.Duration) error {
+	wasPaused := n.Tab.Status().Pause != nil
+	if err := n.BeginLeaving(ctx); err != nil {
+		return err
+	}
+	bounded, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	switch err := n.leave(bounded, wasPaused); {
+	case err == nil:
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case bounded.Err() != nil:
+		return fault.New(fault.Timeout, "the server gave no answer in %v, and the navigation was stopped", wait).
+			Next("check the server, or raise waitMs")
+	default:
+		return err
+	}
+	sameDocument := n.to.URL != "" && n.arrival.LoaderID == ""
+	err := n.AwaitJourney(bounded, 0, func(j target.Journey) bool {
+		return j.Loaded && !j.Started || sameDocument && n.Tab.Status().Blocker(0) == nil
+	})
+	if err != nil && !target.Interrupted(err) && !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return n.describeArrival(ctx, err == nil)
+}
+
+// leave returns once the navigation has its document, will get none, or has begun and met a dialog or a stop.
+func (n *navigation) leave(ctx context.Context, wasPaused bool) error {
+	command, err := n.command(ctx)
+	if err != nil {
+		return err
+	}
+	got, err := n.attempt(ctx, command)
+	// A breakpoint in a loop or a timer would hold the old page for good. Skipping all stops
+	// is only the second try, since it may also skip one in the new page's first script.
+	if fault.Is(err, fault.Paused) && wasPaused && !got.Moved {
+		got, err = n.attemptSkippingStops(ctx, command)
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		n.stopLoading(ctx)
+	case target.Interrupted(err) && (got.Started || got.Moved):
+		return nil
+	}
+	return err
+}
+
+func (n *navigation) command(ctx context.Context) (input.Command, error) {
+	offset := 1
+	switch {
+	case n.to.Move == Reload:
+		return input.Command{Method: "Page.reload"}, nil
+	case n.to.URL != "":
+		return input.Command{Method: "Page.navigate", Params: cdppage.NewNavigateArgs(n.to.URL)}, nil
+	case n.to.Move == Back:
+		offset = -1
+	}
+	entry, err := n.Tab.Frames().HistoryEntry(ctx, leavable, offset)
+	if err == nil && entry == nil {
+		err = fault.New(fault.NotFound, "there is no page to go %s to", n.to.Move).Next("give a url instead")
+	}
+	return input.Command{Method: "Page.navigateToHistoryEntry", Params: entry}, err
+}
+
+// attempt sends the command and waits for the commit. With a failure, it says how far the navigation had got.
+func (n *navigation) attempt(ctx context.Context, command input.Command) (target.Journey, error) {
+	err := n.Tab.Call(ctx, n.Tab.Session(), target.WhileCrashed, command.Method, command.Params, n.arrival)
+	if fault.Is(err, fault.Protocol) && n.to.URL != "" {
+		return target.Journey{}, fault.New(fault.InvalidArgument, "%v", err).Next("give the whole URL, such as https://example.com/")
+	}
+	if err == nil {
+		err = n.AwaitJourney(ctx, target.WhileCrashed, n.committed)
+	}
+	if err == nil {
+		return target.Journey{}, nil
+	}
+	got, ended := n.Journey(ctx)
+	if ended != nil {
+		return got, cmp.Or(n.Tab.Status().Gone, ended)
+	}
+	return got, err
+}
+
+func (n *navigation) attemptSkippingStops(ctx context.Context, command input.Command) (target.Journey, error) {
+	n.stopLoading(ctx)
+	restore, err := n.Tab.Debugger().SkipStops(ctx)
+	if err != nil {
+		return target.Journey{}, err
+	}
+	defer restore()
+	if err := n.Tab.Debugger().Flush(ctx); err != nil { // Or the resume would overtake the skipping.
+		return target.Journey{}, err
+	}
+	if err := n.FreePage(ctx); err != nil {
+		return target.Journey{}, err
+	}
+	return n.attempt(ctx, command)
+}
+
+// committed reports whether the navigation has its document, or will get none.
+func (n *navigation) committed(j target.Journey) bool {
+	return j.Moved || !j.Started && (j.Answered || n.arrival.ErrorText == aborted)
+}
+
+// stopLoading makes a tab answer again: Chrome holds back every command to one that waits for a server.
+func (n *navigation) stopLoading(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), target.WakeLimit)
+	defer cancel()
+	_ = n.Tab.Call(ctx, n.Tab.Session(), leavable, "Page.stopLoading", nil, nil)
+}
+
+func (n *navigation) describeArrival(ctx context.Context, loaded bool) error {
+	arrival := n.arrival
+	if arrival.ErrorText == aborted {
+		n.AwaitDownloads(ctx)
+	}
+	title := n.title(ctx, loaded && arrival.LoaderID != "")
+	arrival.Title = events.Cut(n.Tab.Env.Log.Secrets.Text(title), 300)
+	arrival.URL = n.Tab.ShownURL()
+	j, err := n.Journey(ctx)
+	if err != nil {
+		return cmp.Or(n.Tab.Status().Gone, err)
+	}
+	arrival.Status = j.Status
+	arrival.ErrorText = cmp.Or(arrival.ErrorText, j.ErrorText)
+	switch {
+	case j.Downloads > 0: // That is what was asked for.
+		arrival.ErrorText = ""
+	case arrival.ErrorText == "net::ERR_HTTP_RESPONSE_CODE_FAILURE": // An error status with no body is the server's own answer.
+		arrival.ErrorText = ""
+		arrival.Loaded = true
+	case loaded:
+		arrival.Loaded = arrival.ErrorText == ""
+	case j.DOMReady:
+		arrival.Reached = "domcontentloaded"
+	default:
+		arrival.Reached = "committed"
+	}
+	return nil
+}
+
+// title reads the page's. A renderer draws a new page before it answers again, so
+// the browser, which has heard of a new document's title by its load, is asked first.
+func (n *navigation) title(ctx context.Context, newDocument bool) string {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	tab := n.Tab
+	if newDocument {
+		var history cdppage.GetNavigationHistoryReply
+		err := tab.Call(ctx, tab.Session(), target.WhilePaused, "Page.getNavigationHistory", nil, &history)
+		if err == nil && history.CurrentIndex >= 0 && history.Entries[history.CurrentIndex].Title != "" {
+			return history.Entries[history.CurrentIndex].Title
+		}
+	}
+	var title jsvalue.Evaluation
+	args := runtime.NewEvaluateArgs("document.title").SetSilent(true)
+	if tab.Call(ctx, tab.Session(), target.WhilePaused, "Runtime.evaluate", args, &title) != nil {
+		return ""
+	}
+	return title.Result.Text()
+}

@@ -1,0 +1,162 @@
+package pointer
+
+import (
+	"cmp"
+	"context"
+
+	cdpinput "github.com/mafredri/cdp/protocol/input"
+
+	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
+	"github.com/cdp-node/cdp-node/internal/cdpconn"
+	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/input"
+	"github.com/cdp-node/cdp-node/internal/jsonx"
+)
+
+// dragSteps is how many moves carry a drag; libraries ignore a single jump.
+const dragSteps = 5
+
+// Goal is where a drag ends: at a spot, or else a distance from its start.
+type Goal struct {
+	Spot
+	By input.Point
+}
+
+// Drag presses at one spot, and releases at a goal.
+func Drag(ctx context.Context, tab *target.Tab, from Spot, to Goal) (*target.Effects, error) {
+	return tab.Act(ctx, 0, func(a *target.Action) error {
+		if to.IsZero() {
+			return drag(ctx, a, from, func(start input.Point) (input.Point, error) {
+				return input.Point{X: start.X + to.By.X, Y: start.Y + to.By.Y}, nil
+			})
+		}
+		// The goal is checked before anything is picked up. The drag's own failure must not start another try.
+		var failure error
+		err := atSpot(ctx, tab, to.Spot, aimOptions{}, func(goal *page.Element, _ Hit) error {
+			failure = drag(ctx, a, from, func(input.Point) (input.Point, error) { return dropPoint(ctx, goal) })
+			return nil
+		})
+		return cmp.Or(err, failure)
+	})
+}
+
+// dropPoint aims at an element in the middle of a drag.
+func dropPoint(ctx context.Context, goal *page.Element) (input.Point, error) {
+	goal.Patient = false
+	hit, err := aim(ctx, goal, aimOptions{})
+	if !fault.Is(err, fault.Covered) {
+		return hit.Point, err
+	}
+	box, err := goal.Box(ctx) // The page has laid the dragged item, or a shield, over it.
+	return input.Point{X: box.X + box.Width/2, Y: box.Y + box.Height/2}, err
+}
+
+func drag(ctx context.Context, a *target.Action, from Spot, goal func(start input.Point) (input.Point, error)) error {
+	tab := a.Tab
+	var start input.Point
+	// The pointer's arrival can shift the layout, as when a menu closes, so it is aimed twice.
+	for range 2 {
+		err := atSpot(ctx, tab, from, aimOptions{Enabled: true}, func(_ *page.Element, hit Hit) error {
+			start = hit.Point
+			from.At = &hit.Point
+			return page.Dispatch(ctx, tab, 1, moveTo(start))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	// Left to itself, Chrome cancels a native drag that it hears of a moment late.
+	tab.Session().Send("Input.setInterceptDrags", cdpinput.NewSetInterceptDragsArgs(true))
+	defer tab.Session().Send("Input.setInterceptDrags", cdpinput.NewSetInterceptDragsArgs(false))
+	c := &carrier{action: a, at: start}
+	err := c.carry(ctx, goal)
+	releaseErr := c.release(ctx, err == nil)
+	if err != nil || releaseErr != nil {
+		return cmp.Or(err, releaseErr)
+	}
+	return page.Settle(ctx, a)
+}
+
+// carrier moves the pointer with its button down. Once the page begins a native drag, it sends drag events instead.
+type carrier struct {
+	action *target.Action
+	at     input.Point
+	data   jsonx.Raw // Of the native drag.
+}
+
+func (c *carrier) mouse(kind string, buttons int) []input.Command {
+	return input.Mouse(input.NewMouseEvent(kind, c.at).SetButton(cdpinput.MouseButtonLeft).SetButtons(buttons).SetClickCount(1))
+}
+
+func (c *carrier) native(kinds ...string) (commands []input.Command) {
+	for _, kind := range kinds {
+		args := cdpconn.Args{"type": kind, "x": c.at.X, "y": c.at.Y, "data": c.data}
+		commands = append(commands, input.Command{Method: "Input.dispatchDragEvent", Params: args})
+	}
+	return commands
+}
+
+func (c *carrier) carry(ctx context.Context, goal func(start input.Point) (input.Point, error)) error {
+	tab := c.action.Tab
+	start := c.at
+	// The first move comes before the goal is scrolled to, while the pointer is still on what it picks up.
+	press := c.mouse("mousePressed", 1)
+	c.at = input.Point{X: start.X + 5, Y: start.Y + 5}
+	if err := page.Dispatch(ctx, tab, 0, append(press, c.mouse("mouseMoved", 1)...)); err != nil {
+		return err
+	}
+	page.RoundTrip(ctx, tab)
+	end, err := goal(start)
+	if err != nil {
+		c.at = start
+		return err
+	}
+	// Each move is awaited, or Chrome would merge them. The last is made twice, since dragover only follows dragenter.
+	for step := 1; step <= dragSteps+1; step++ {
+		share := min(1, float64(step)/dragSteps)
+		c.at = input.Point{X: start.X + (end.X-start.X)*share, Y: start.Y + (end.Y-start.Y)*share}
+		if err := c.move(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *carrier) move(ctx context.Context) error {
+	began, err := c.nativeJustBegan(ctx)
+	if err != nil {
+		return err
+	}
+	commands := c.mouse("mouseMoved", 1)
+	switch {
+	case began:
+		commands = c.native("dragEnter")
+	case c.data != nil:
+		commands = c.native("dragOver")
+	}
+	return page.Dispatch(ctx, c.action.Tab, 1, commands)
+}
+
+func (c *carrier) nativeJustBegan(ctx context.Context) (began bool, err error) {
+	if c.data != nil {
+		return false, nil
+	}
+	c.data, err = c.action.DragData(ctx)
+	return c.data != nil, err
+}
+
+// release lets go. A native drag is dropped only if it has arrived.
+func (c *carrier) release(ctx context.Context, arrived bool) error {
+	if _, err := c.nativeJustBegan(ctx); err != nil {
+		return err
+	}
+	commands := c.mouse("mouseReleased", 0)
+	switch {
+	case c.data != nil && arrived:
+		commands = c.native("dragOver", "drop")
+	case c.data != nil:
+		commands = c.native("dragCancel")
+	}
+	return page.Dispatch(ctx, c.action.Tab, 0, commands)
+}
