@@ -24,15 +24,23 @@ bench: build
 	@deploy/setup.sh bench
 	go run ./bench $(ARGS)
 
-# Two packages at a time, the longest first: each runs its own Chromium. make lint vets.
+# The tests run the program that make build makes, and a package need not linger for the race detector.
+test test-apps: export CDP_TEST_BINARY := $(CURDIR)/cdp-node
+test: export GORACE := atexit_sleep_ms=0
+
+# Most tests mostly wait, so more run at once than there are cores. The longest packages go first. make lint vets.
 test:
 	@deploy/setup.sh test
-	go test -race -vet=off -count=1 -p 2 -timeout 20m ./toolgw/farm ./toolgw/e2e $$(go list ./... | grep -v /internal/testing/apps)
+	@$(MAKE) --no-print-directory build
+	go test -race -vet=off -count=1 -p 3 -parallel 3 -timeout 20m $(ARGS) \
+		./toolgw/farm ./internal/testing/soak ./toolgw/e2e ./panel $$(go list ./... | grep -v /internal/testing/apps)
 
 # The slow suites on outside programs.
 test-apps:
 	@deploy/setup.sh test-apps
-	go test -vet=off -count=1 -p 1 -timeout 60m ./internal/testing/apps/... $(ARGS)
+	@$(MAKE) --no-print-directory build
+	go test -vet=off -count=1 -timeout 20m -tags apps -run '^TestInstall' $(ARGS) ./deploy
+	go test -vet=off -count=1 -timeout 60m -p 1 $(ARGS) ./internal/testing/apps/...
 
 soak:
 	@deploy/setup.sh test
@@ -54,7 +62,7 @@ lint-python: lint-tools
 	mypy
 
 lint-go: lint-tools
-	go vet ./...
+	go vet -tags apps ./...
 	golangci-lint run
 	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/cdp-node
 	GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/cdp-node

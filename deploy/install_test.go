@@ -1,3 +1,7 @@
+//go:build apps
+
+// These tests build the program as a user would, and install it with Go, Git and DSH. make test-apps runs them.
+
 package deploy_test
 
 import (
@@ -33,7 +37,7 @@ func (h *host) checkRanFrom(t *testing.T, folder string) {
 	}
 }
 
-func TestRelease(t *testing.T) {
+func TestInstallFromARelease(t *testing.T) {
 	t.Parallel()
 	dist := testrig.Dir(t)
 	runIn(t, testrig.Path(), "go", "run", "./deploy/dist", "-out", dist, runtime.GOOS+"/"+runtime.GOARCH)
