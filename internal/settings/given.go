@@ -12,7 +12,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -109,7 +111,10 @@ func FromEnvironment(legacy bool) (Given, error) {
 // parseFile reads config.json as editors save it: with any line ends, and as
 // UTF-8 or UTF-16 behind a byte-order mark.
 func parseFile(path string, data []byte) (Given, error) {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if !utf8.Valid(data) {
+		return nil, fault.New(fault.InvalidArgument, "%s is not UTF-8 text", path).Next("save it as UTF-8")
+	}
 	given := Given{}
 	if len(bytes.TrimSpace(data)) == 0 {
 		return given, nil
@@ -121,7 +126,19 @@ func parseFile(path string, data []byte) (Given, error) {
 		return nil, fault.New(fault.InvalidArgument, "%s is not a JSON object: %v", path, err).
 			Next("write it as plain JSON: double quotes, no comments, no comma before a closing bracket")
 	}
+	// The decoder keeps the last of two equal keys, and says nothing.
+	seen := map[string]bool{}
+	for key := range gjson.ParseBytes(data).Keys() {
+		if seen[key.Str] {
+			return nil, errGivenTwice(key.Str)
+		}
+		seen[key.Str] = true
+	}
 	return given, nil
+}
+
+func errGivenTwice(name string) error {
+	return fault.New(fault.InvalidArgument, "the setting %s is given twice", name).Next(whereSet)
 }
 
 // normalize checks each value and gives it, and its key, their one spelling.
@@ -133,7 +150,7 @@ func (g Given) normalize(base string) (Given, error) {
 			return nil, fault.New(fault.InvalidArgument, "there is no setting %q", name).Next("cdp-node serve --help lists them")
 		}
 		if _, twice := normal[key.Name]; twice {
-			return nil, fault.New(fault.InvalidArgument, "the setting %s is given twice", key.Name).Next(whereSet)
+			return nil, errGivenTwice(key.Name)
 		}
 		if string(g[name]) == "null" {
 			continue

@@ -147,6 +147,9 @@ var (
 func (s *Settings) validate() error {
 	s.Mode = strings.ToLower(strings.TrimSpace(s.Mode))
 	s.Host = strings.TrimSpace(s.Host)
+	for i, label := range s.Label {
+		s.Label[i] = strings.TrimSpace(label)
+	}
 	for _, rule := range []struct {
 		key  string
 		ok   bool

@@ -56,10 +56,14 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 			t.Errorf("%q gave %+v (%v)", file, store.Get(), err)
 		}
 	}
+	if store, err := openWith(t, `{"label": [" eu "]}`, nil); err != nil || store.Get().Label[0] != "eu" {
+		t.Errorf("a label with spaces gave %+v (%v)", store.Get(), err)
+	}
 	for file, says := range map[string]string{
 		"{\n\"mode\": \"system\",\n}": "line 3", `[]`: "not a JSON object", `{"mdoe": 1}`: `"mdoe"`, `{"max-lanes": "many"}`: "max-lanes",
 		`{"mode": "shared"}`:        "dedicated or system",
 		`{"retain-bytes": "1,5GB"}`: "has a comma", `{"retain-bytes": "1,500MB"}`: "has a comma", `{"retain-bytes": "lots"}`: "not a size",
+		"{\"label\": [\"gr\xf6\xdfe\"]}": "not UTF-8", `{"label": ["a"], "label": ["b"]}`: "label is given twice",
 		`{"retain-age": "1,5d"}`: "not a time", `{"retain-age": "1,5h"}`: "not a time",
 		`{"max-lanes": 7.5}`: "7.5 is not a whole number", `{"headless": "yes"}`: `"yes" is not true or false`, `{"lane-idle": 24}`: "a time with its unit",
 		`{"allow-host": ["https://a.example"]}`: "without scheme", `{"cdpUrl": "x", "cdp-url": "y"}`: "twice",

@@ -198,7 +198,7 @@ var scriptHints = []struct {
 	hint  string
 }{
 	{regexp.MustCompile(`(?m)^cannot load .*\.env\r?$`),
-		".env in the agent workspace does not load, which fails every script; save it as UTF-8"},
+		".env in the agent workspace does not load, which fails every script; correct it, and save it as UTF-8"},
 	{regexp.MustCompile(`(?m)^cannot load .*agent_helpers\.py\r?$|agent_helpers\.py", line \d+(, in <module>|\n)`),
 		"agent_helpers.py in the agent workspace does not load, which fails every script; correct it, and save it as UTF-8"},
 	{regexp.MustCompile(`(?m)^NameError`),
