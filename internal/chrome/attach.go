@@ -25,7 +25,8 @@ import (
 const (
 	portFile         = "DevToolsActivePort"
 	discoveryTimeout = 3 * time.Second
-	waysOut          = "turn on remote debugging at chrome://inspect/#remote-debugging and use mode system; " +
+	useSystemChrome  = "turn on remote debugging at chrome://inspect/#remote-debugging and use mode system"
+	waysToAttach     = useSystemChrome + "; " +
 		"or start Chrome with --remote-debugging-port and a --user-data-dir of its own (Chrome opens no port on its default profile)"
 )
 
@@ -102,7 +103,7 @@ func (e Endpoint) explain(err error) error {
 		return fault.New(fault.NotConnected, "%s answers, but not as a DevTools endpoint", e).
 			Next("check the port; if remote debugging was turned on at chrome://inspect, use mode system")
 	}
-	return fault.New(fault.NotConnected, "cannot reach Chrome at %s: %v", e, err).Next(waysOut)
+	return fault.New(fault.NotConnected, "cannot reach Chrome at %s: %v", e, err).Next(waysToAttach)
 }
 
 func (e Endpoint) dial(ctx context.Context) (cdpconn.Transport, error) {
@@ -150,7 +151,8 @@ func (e Endpoint) get(ctx context.Context, path string, reply any) error {
 	defer cancel()
 	address := e.url.JoinPath(path)
 	if strings.HasPrefix(address.Scheme, "ws") {
-		address.Scheme, address.Path = "http"+address.Scheme[len("ws"):], path
+		address.Scheme = "http" + strings.TrimPrefix(address.Scheme, "ws")
+		address.Path = path
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
@@ -174,7 +176,9 @@ func (e Endpoint) get(ctx context.Context, path string, reply any) error {
 // where the browser serves no /json pages.
 func (e Endpoint) RecentTargets(ctx context.Context) []string {
 	var targets []devtool.Target
-	_ = e.get(ctx, "/json/list", &targets)
+	if e.get(ctx, "/json/list", &targets) != nil {
+		return nil
+	}
 	ids := make([]string, len(targets))
 	for i, target := range targets {
 		ids[i] = target.ID
@@ -210,8 +214,10 @@ func DialSystem(ctx context.Context, profile string) (cdpconn.Transport, Endpoin
 	}
 	for _, profile := range profiles {
 		if pid := lockHolder(profile); pid != 0 {
-			return nil, Endpoint{}, fault.New(fault.NotConnected, "Chrome is running (pid %d) but takes no debugging connections", pid).Next(waysOut)
+			return nil, Endpoint{}, fault.New(fault.NotConnected, "Chrome is running (pid %d) but takes no debugging connections", pid).
+				Next(waysToAttach)
 		}
 	}
-	return nil, Endpoint{}, fault.New(fault.NotConnected, "no running Chrome takes debugging connections").Next("open Chrome, then " + waysOut)
+	return nil, Endpoint{}, fault.New(fault.NotConnected, "no running Chrome takes debugging connections").
+		Next("open Chrome, then " + waysToAttach)
 }

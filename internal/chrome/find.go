@@ -16,41 +16,62 @@ type install struct{ program, profile string }
 
 // installs lists the usual browsers of a system, most wanted first.
 func installs(system string, env func(string) string) []install {
-	var all []install
 	switch system {
 	case "darwin":
-		for _, app := range [][2]string{{"Google Chrome", "Google/Chrome"}, {"Chromium", "Chromium"}, {"Microsoft Edge", "Microsoft Edge"}} {
-			for _, root := range []string{"/", env("HOME")} {
-				all = append(all, install{
-					filepath.Join(root, "Applications", app[0]+".app/Contents/MacOS", app[0]),
-					filepath.Join(env("HOME"), "Library/Application Support", app[1]),
-				})
-			}
-		}
+		return macInstalls(env)
 	case "windows":
-		for _, app := range [][2]string{{"Google/Chrome", "chrome.exe"}, {"Chromium", "chrome.exe"}, {"Microsoft/Edge", "msedge.exe"}} {
-			for _, root := range []string{"ProgramFiles", "ProgramFiles(x86)", "LocalAppData"} {
-				all = append(all, install{
-					filepath.Join(env(root), app[0], "Application", app[1]),
-					filepath.Join(env("LocalAppData"), app[0], "User Data"),
-				})
-			}
+		return windowsInstalls(env)
+	}
+	return linuxInstalls(env)
+}
+
+func macInstalls(env func(string) string) []install {
+	apps := []struct{ name, folder string }{
+		{"Google Chrome", "Google/Chrome"}, {"Chromium", "Chromium"}, {"Microsoft Edge", "Microsoft Edge"},
+	}
+	var all []install
+	for _, app := range apps {
+		for _, root := range []string{"/", env("HOME")} {
+			all = append(all, install{
+				program: filepath.Join(root, "Applications", app.name+".app/Contents/MacOS", app.name),
+				profile: filepath.Join(env("HOME"), "Library/Application Support", app.folder),
+			})
 		}
-	default:
-		config := env("XDG_CONFIG_HOME")
-		if config == "" {
-			config = filepath.Join(env("HOME"), ".config")
-		}
-		for _, app := range [][2]string{
-			{"google-chrome", "google-chrome"}, {"google-chrome-stable", "google-chrome"}, {"/opt/google/chrome/chrome", "google-chrome"},
-			{"chromium", "chromium"}, {"chromium-browser", "chromium"},
-			{"microsoft-edge", "microsoft-edge"}, {"microsoft-edge-stable", "microsoft-edge"},
-		} {
-			all = append(all, install{app[0], filepath.Join(config, app[1])})
-		}
-		all = append(all, install{"/snap/bin/chromium", filepath.Join(env("HOME"), "snap/chromium/common/chromium")})
 	}
 	return all
+}
+
+func windowsInstalls(env func(string) string) []install {
+	apps := []struct{ folder, program string }{
+		{"Google/Chrome", "chrome.exe"}, {"Chromium", "chrome.exe"}, {"Microsoft/Edge", "msedge.exe"},
+	}
+	var all []install
+	for _, app := range apps {
+		for _, root := range []string{"ProgramFiles", "ProgramFiles(x86)", "LocalAppData"} {
+			all = append(all, install{
+				program: filepath.Join(env(root), app.folder, "Application", app.program),
+				profile: filepath.Join(env("LocalAppData"), app.folder, "User Data"),
+			})
+		}
+	}
+	return all
+}
+
+func linuxInstalls(env func(string) string) []install {
+	config := env("XDG_CONFIG_HOME")
+	if config == "" {
+		config = filepath.Join(env("HOME"), ".config")
+	}
+	return []install{
+		{"google-chrome", filepath.Join(config, "google-chrome")},
+		{"google-chrome-stable", filepath.Join(config, "google-chrome")},
+		{"/opt/google/chrome/chrome", filepath.Join(config, "google-chrome")},
+		{"chromium", filepath.Join(config, "chromium")},
+		{"chromium-browser", filepath.Join(config, "chromium")},
+		{"microsoft-edge", filepath.Join(config, "microsoft-edge")},
+		{"microsoft-edge-stable", filepath.Join(config, "microsoft-edge")},
+		{"/snap/bin/chromium", filepath.Join(env("HOME"), "snap/chromium/common/chromium")},
+	}
 }
 
 // Find returns the browser at path, or the first one installed if path is empty.

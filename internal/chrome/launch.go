@@ -2,6 +2,7 @@ package chrome
 
 import (
 	"context"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -49,8 +50,8 @@ type Process struct {
 	exited  chan struct{}
 }
 
-// Launch starts a browser. On Unix it is driven over a pipe and exits when that
-// closes, so it cannot outlive the node, however the node ends.
+// Launch starts a browser that does not outlive this process, however that ends. On Unix it is driven
+// over a pipe and exits when that closes; one that is too busy to notice is killed after ExitGrace.
 func Launch(ctx context.Context, options LaunchOptions) (*Process, error) {
 	path, err := Find(options.Path)
 	if err != nil {
@@ -60,7 +61,8 @@ func Launch(ctx context.Context, options LaunchOptions) (*Process, error) {
 		return nil, err
 	}
 	if err := os.MkdirAll(options.Profile, 0o700); err != nil {
-		return nil, fault.New(fault.NotConnected, "cannot create the profile: %v", err).Next("set user-data-dir to a folder that you can write")
+		return nil, fault.New(fault.NotConnected, "cannot create the profile: %v", err).
+			Next("set user-data-dir to a folder that you can write")
 	}
 	if err := claimProfile(ctx, options.Profile); err != nil {
 		return nil, err
@@ -97,7 +99,7 @@ func (o LaunchOptions) command(path string, hosts *hostfilter.Filter) (*exec.Cmd
 func (o LaunchOptions) check() error {
 	if slices.Contains(defaultProfiles(), filepath.Clean(o.Profile)) {
 		return fault.New(fault.NotConnected, "Chrome allows no debugging of its default profile, %s", o.Profile).
-			Next("leave user-data-dir unset for a dedicated profile; or turn on remote debugging at chrome://inspect/#remote-debugging and use mode system")
+			Next("leave user-data-dir unset for a dedicated profile; or " + useSystemChrome)
 	}
 	if !o.Headless && !HasDisplay() {
 		return fault.New(fault.NotConnected, "there is no display to show Chrome on").Next("set DISPLAY, or leave headless unset")
@@ -114,8 +116,6 @@ func (o LaunchOptions) flags() []string {
 		"--disable-features=" + strings.Join(o.disabledFeatures(), ","),
 		// Lanes work in windows that nobody looks at.
 		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
-		// Otherwise a page's burst of history changes makes Chrome ignore the next navigation.
-		"--disable-ipc-flooding-protection",
 	}
 	if o.WebMCP {
 		flags = append(flags, "--enable-features=WebMCP")
@@ -152,6 +152,12 @@ func (p *Process) run(cmd *exec.Cmd) error {
 		return fault.New(fault.NotConnected, "cannot start Chrome: %v", err).Next("check chrome-path")
 	}
 	p.process = cmd.Process
+	unguard, err := killWithParent(p.process)
+	if err != nil {
+		slog.Warn("a Chrome that hangs may outlive this node", "error", err)
+		unguard = func() {}
+	}
+	// Without the file, the next node only fails to recognise a browser that this one left.
 	owner := filepath.Join(p.profile, ownerFile)
 	_ = os.WriteFile(owner, []byte(strconv.Itoa(p.Pid())), 0o600)
 	lock := flock.New(owner)
@@ -160,6 +166,7 @@ func (p *Process) run(cmd *exec.Cmd) error {
 		defer close(p.exited)
 		_ = cmd.Wait()
 		killTree(p.process)
+		unguard()
 		p.Hosts.Close()
 		_ = lock.Unlock()
 		_ = os.Remove(owner)

@@ -17,8 +17,7 @@ import (
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 )
 
-// start runs the browser with commands on descriptor 3 and replies on 4. No
-// parent-death signal is set: it would fire when the starting thread ends.
+// start runs the browser with commands on descriptor 3 and replies on 4.
 func (p *Process) start(_ context.Context, cmd *exec.Cmd, port int) error {
 	commandsOut, commandsIn, err := os.Pipe()
 	if err != nil {
@@ -43,6 +42,31 @@ func (p *Process) start(_ context.Context, cmd *exec.Cmd, port int) error {
 		return err
 	}
 	return nil
+}
+
+// watchdog waits for the end of its input, gives process $1 up to $2 seconds to exit, and kills its own process group.
+// It ignores the hangup that an orphaned group gets if one of its processes is stopped.
+const watchdog = `trap '' HUP
+read -r _
+left=$2
+while [ "$left" -gt 0 ] && kill -0 "$1"; do sleep 1; left=$((left - 1)); done
+kill -KILL 0`
+
+// killWithParent starts a watchdog in a browser's process group, whose input ends when this process does.
+// A parent-death signal would not do: it leaves no time to save cookies, and fires when the starting thread ends.
+// release is to be called after killTree.
+func killWithParent(leader *os.Process) (release func(), err error) {
+	grace := strconv.Itoa(int(ExitGrace.Seconds()))
+	cmd := exec.Command("/bin/sh", "-c", watchdog, "cdp-node-watchdog", strconv.Itoa(leader.Pid), grace) //nolint:noctx // It outlives us.
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH") + ":/bin:/usr/bin"}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: leader.Pid}
+	if _, err := cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return func() { _ = cmd.Wait() }, nil
 }
 
 func killTree(leader *os.Process) { _ = syscall.Kill(-leader.Pid, syscall.SIGKILL) }
