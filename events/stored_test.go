@@ -125,7 +125,7 @@ func TestHomesOfEarlierVersionsOpen(t *testing.T) {
 	var record lane.Record
 	_, err = state.Get(t.Context(), "lane", c.Lane, &record)
 	testrig.Check(t, err)
-	want := lane.Tab{Opened: true, Breakpoints: []target.Breakpoint{{URL: "app.js", Line: 2, Condition: "n > 1"}}}
+	want := lane.OwnedTab{Opened: true, Breakpoints: []target.Breakpoint{{URL: "app.js", Line: 2, Condition: "n > 1"}}}
 	if diff := cmp.Diff(want, record.Tabs[record.Current]); diff != "" {
 		t.Error(diff)
 	}

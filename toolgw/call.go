@@ -63,7 +63,7 @@ func (g *Gateway) begin(ctx context.Context, request wire.Request, parse parser)
 	ctx, abort, done := g.running.add(ctx, request.ID)
 	c.Defer(done)
 	if refusal == nil {
-		refusal = c.enqueue(abort)
+		refusal = c.enqueue(ctx, abort)
 	}
 	return func() wire.Result {
 		defer c.cleanUp()
@@ -88,7 +88,7 @@ func (g *Gateway) ReadMirror(ctx context.Context, node, targetID string, request
 }
 
 // enqueue opens the lane that the hub placed the call in, and takes a place in its queue if the call needs one.
-func (c *Call) enqueue(abort func(error)) error {
+func (c *Call) enqueue(ctx context.Context, abort func(error)) error {
 	relay := c.Request.Relay
 	placedApart := relay.Lane != "" && (relay.Tenant != "" || relay.Isolated)
 	if placedApart && !c.ClosesLane {
@@ -103,7 +103,11 @@ func (c *Call) enqueue(abort func(error)) error {
 	if err != nil {
 		return err
 	}
-	if leave := l.Join(c.Request.Turn, abort); leave != nil {
+	leave, err := l.Join(ctx, c.Request.Turn, abort)
+	if err != nil {
+		return err
+	}
+	if leave != nil {
 		c.Defer(leave)
 		return nil
 	}

@@ -64,22 +64,13 @@ func (g *Gateway) Status(ctx context.Context) NodeStatus {
 		Mode:      s.Mode,
 		Browser:   g.Lanes.Browser.Status(),
 		Targets:   len(g.Lanes.Browser.Known()),
-		Lanes:     g.LaneStatuses(ctx),
+		Lanes:     g.Lanes.Statuses(ctx),
 		Store:     g.Log.Health(ctx),
 	}
 	if s.Endpoint() != "" {
 		status.Mode = "attached"
 	}
 	return status
-}
-
-// LaneStatuses describes all of the node's lanes.
-func (g *Gateway) LaneStatuses(_ context.Context) []LaneStatus {
-	statuses := []LaneStatus{}
-	for _, l := range g.Lanes.All() {
-		statuses = append(statuses, l.Status())
-	}
-	return statuses
 }
 
 // LanesOf keeps the lanes of a farm's client, under its names for them. With no tenant, it keeps all.

@@ -5,11 +5,16 @@
 // In a Chrome that it launched, it records every tab. In anyone else's, it
 // records only the tabs that a tool has used and their popups, and it never
 // closes that browser.
+//
+// Status, Known, Recorded and Workers never wait on Chrome, and cannot fail: an
+// actor that has stopped is disconnected, and has no targets.
 package browser
 
 import (
 	"context"
+	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -17,17 +22,22 @@ import (
 	"github.com/cdp-node/cdp-node/actors"
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
 )
 
 // consentNotice is how long a call waits on a handshake before it says what that may be waiting for.
 const consentNotice = 5 * time.Second
 
-// Owners tells the browser which targets belong to lanes. Its methods run on
-// the browser's loop, and must not block.
+// Owners tells the browser which targets belong to lanes. Its methods may run
+// on the browser's loop, and must not block.
 type Owners interface {
 	// Claim gives the setup for a target that a lane has, or whose opener it has.
 	Claim(target.Info) (target.Setup, bool)
+	// Owner names the lane that a tab belongs to, if any.
+	Owner(targetID string) string
+	// Connected says which targets a Chrome that was just reached has. exists is valid only during the call.
+	Connected(exists func(targetID string) bool)
 	// Closed says that a target is gone.
 	Closed(targetID string)
 }
@@ -65,20 +75,21 @@ type Status struct {
 
 // Browser is the address of the browser actor.
 type Browser struct {
-	config  Config
-	actor   *actors.Actor[state]
-	workers sync.WaitGroup
+	config Config
+	actor  *actors.Actor[state]
+	status atomic.Pointer[Status] // Only the loop stores it.
+	links  sync.WaitGroup
 }
 
 type state struct {
 	browser *Browser
 	status  Status
-	link    *link // The present attempt or connection.
-	ended   <-chan struct{}
-	// heldOff is set by a person's Disconnect, and by Close.
-	heldOff bool
-	retry   *time.Timer
-	delays  *backoff.ExponentialBackOff
+	link    *link           // The present attempt or connection.
+	ended   <-chan struct{} // Of the latest link.
+	// stayAway is set by a person's Disconnect, and by Close.
+	stayAway bool
+	retry    *time.Timer
+	delays   *backoff.ExponentialBackOff
 }
 
 var errStopping = fault.New(fault.NodeLost, "the node is stopping").Next("call again to start a new one")
@@ -88,8 +99,11 @@ func Start(config Config) *Browser {
 	b := &Browser{config: config}
 	delays := backoff.NewExponentialBackOff()
 	delays.InitialInterval = 100 * time.Millisecond
-	b.actor = actors.Start(&state{browser: b, status: Status{Phase: Disconnected}, delays: delays}, actors.Config[state]{
-		Name: "browser", Stopped: errStopping,
+	status := Status{Phase: Disconnected}
+	b.status.Store(&status)
+	b.actor = actors.Start(&state{browser: b, status: status, delays: delays}, actors.Config[state]{
+		Name:    "browser",
+		Stopped: errStopping,
 		// The table of targets is rebuilt from Chrome, but not at the cost of closing one that a person may be using.
 		Restart: func(s *state) {
 			if s.link != nil && !s.link.launches {
@@ -101,15 +115,35 @@ func Start(config Config) *Browser {
 }
 
 // Status reports on the connection without touching it.
-func (b *Browser) Status() (status Status) {
-	_ = b.actor.Ask(func(s *state) { status = s.status })
-	return status
+func (b *Browser) Status() Status { return *b.status.Load() }
+
+// ask runs a message on the loop, and waits for it.
+func (b *Browser) ask(ctx context.Context, run func(*state)) error {
+	return b.actor.Until(ctx, func(s *state) bool {
+		run(s)
+		return true
+	})
+}
+
+// fromLink reads something of the present link, after all the events that have come so far.
+// With no link, as once the actor has stopped, it gives the zero value.
+func fromLink[T any](b *Browser, read func(*link) T) T {
+	var value, none T
+	err := b.actor.Ask(func(s *state) {
+		if s.link != nil {
+			value = read(s.link)
+		}
+	})
+	if err != nil {
+		return none
+	}
+	return value
 }
 
 // connected returns the live link, connecting first if there is none. Callers share one attempt.
 func (b *Browser) connected(ctx context.Context) (*link, error) {
 	var l *link
-	if err := b.actor.Ask(func(s *state) { l = s.dial() }); err != nil {
+	if err := b.ask(ctx, func(s *state) { l = s.dial() }); err != nil {
 		return nil, err
 	}
 	if l == nil {
@@ -130,9 +164,18 @@ func (b *Browser) connected(ctx context.Context) (*link, error) {
 	}
 }
 
+// Conn returns the present connection, connecting first if there is none.
+func (b *Browser) Conn(ctx context.Context) (*cdpconn.Conn, error) {
+	l, err := b.connected(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return l.conn, nil
+}
+
 // Connect lifts a Disconnect, and connects.
 func (b *Browser) Connect(ctx context.Context) error {
-	b.actor.Tell(func(s *state) { s.heldOff = false })
+	b.actor.Tell(func(s *state) { s.stayAway = false })
 	_, err := b.connected(ctx)
 	return err
 }
@@ -142,40 +185,56 @@ func (b *Browser) Resume() { b.actor.Tell(func(s *state) { s.dial() }) }
 
 // Disconnect ends the connection, or the attempt at one, and refuses calls
 // until Connect. A Chrome that the node launched closes with it.
-func (b *Browser) Disconnect() {
+func (b *Browser) Disconnect(ctx context.Context) error {
 	var ended <-chan struct{}
-	_ = b.actor.Ask(func(s *state) {
-		if s.heldOff, ended = true, s.ended; s.link != nil {
-			s.link.cancel()
-		}
-		s.setPhase(Status{Phase: Disconnected, LastDisconnect: "user"})
+	err := b.ask(ctx, func(s *state) {
+		s.disconnect()
+		ended = s.ended
 	})
-	if ended != nil {
-		<-ended
+	if err != nil || ended == nil {
+		return err
+	}
+	select {
+	case <-ended:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }
 
-// Close disconnects and ends the actor.
+func (s *state) disconnect() {
+	s.stayAway = true
+	if s.link != nil {
+		s.link.cancel()
+	}
+	s.setPhase(Status{Phase: Disconnected, LastDisconnect: "user"})
+}
+
+// Close disconnects and ends the actor. The wait is bounded by chrome.ExitGrace.
 func (b *Browser) Close() {
-	b.Disconnect()
+	if err := b.Disconnect(context.Background()); err != nil {
+		slog.Warn("the connection to Chrome did not close", "error", err)
+	}
 	b.actor.Stop()
 	<-b.actor.Done()
-	b.workers.Wait()
+	b.links.Wait()
 }
 
 func (s *state) dial() *link {
-	if s.heldOff {
+	if s.stayAway {
 		return nil
 	}
 	if s.link != nil && s.link.dead() {
 		s.lost(s.link, s.link.conn.Err())
 	}
 	if s.link == nil {
-		l, previous := newLink(s.browser), s.ended
-		s.link, s.ended = l, l.ended
+		previous := s.ended
+		l := newLink(s.browser)
+		s.link = l
+		s.ended = l.ended
 		s.status.Attempts++
 		s.setPhase(Status{Phase: Connecting, LastDisconnect: s.status.LastDisconnect})
-		s.browser.workers.Go(func() { l.run(previous) })
+		s.browser.links.Go(func() { l.run(previous) })
 	}
 	return s.link
 }
@@ -186,20 +245,24 @@ func (s *state) setPhase(next Status) {
 	}
 	// A retry that fails as the last one did is no news.
 	news := next.Phase != s.status.Phase && (s.status.Error == "" || next.Phase == Connected || next.Phase == Disconnected)
-	if next.Attempts = s.status.Attempts; next.Phase == Connecting {
+	next.Attempts = s.status.Attempts
+	if next.Phase == Connecting {
 		next.Error, next.Hint = s.status.Error, s.status.Hint
 	}
-	if s.status = next; news {
-		s.browser.config.Env.Log.Append(events.Event{Kind: events.KindNode, Type: events.TypeConnection,
-			Data: &events.Node{Phase: next.Phase, Version: next.BrowserVersion, Error: next.Error}})
+	s.status = next
+	s.browser.status.Store(&next)
+	if news {
+		payload := &events.Node{Phase: next.Phase, Version: next.BrowserVersion, Error: next.Error}
+		s.browser.config.Env.Log.Append(events.Event{Kind: events.KindNode, Type: events.TypeConnection, Data: payload})
 	}
 }
 
 func (s *state) established(l *link, status Status) {
-	if s.link == l && !s.heldOff {
+	if s.link == l && !s.stayAway {
 		status.LastDisconnect = s.status.LastDisconnect
 		s.delays.Reset()
 		s.setPhase(status)
+		s.browser.config.Owners.Connected(func(targetID string) bool { return l.entries[targetID] != nil })
 	}
 }
 
@@ -210,14 +273,16 @@ func (s *state) lost(l *link, cause error) {
 	}
 	s.link = nil
 	l.endTabs()
-	if s.heldOff {
+	if s.stayAway {
 		return
 	}
 	next := Status{Phase: Failed, LastDisconnect: s.status.LastDisconnect}
 	if s.status.Phase == Connected {
-		next.LastDisconnect, next.Error = "socket", "the connection was lost: "+cause.Error()
+		next.LastDisconnect = "socket"
+		next.Error = "the connection was lost: " + cause.Error()
 	} else {
-		next.Error, next.Hint = fault.From(cause).Message, fault.From(cause).Hint
+		failure := fault.From(cause)
+		next.Error, next.Hint = failure.Message, failure.Hint
 	}
 	s.setPhase(next)
 	// A person who closed our Chrome, or did not allow a connection, is not to be asked again and again.

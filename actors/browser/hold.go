@@ -10,7 +10,10 @@ import (
 )
 
 // sweeping are the commands that reach a tab without naming it.
-var sweeping = []string{"Browser.close", "Browser.crash", "Browser.crashGpuProcess", "Browser.setWindowBounds", "Browser.setContentsSize", "Target.sendMessageToTarget"}
+var sweeping = []string{
+	"Browser.close", "Browser.crash", "Browser.crashGpuProcess", "Browser.setWindowBounds", "Browser.setContentsSize",
+	"Target.sendMessageToTarget",
+}
 
 // intrusive are the starts of the commands that act on a page or read it. A tunnel
 // keeps the others during a hold, since popups and routed requests wait for its client.
@@ -39,7 +42,8 @@ func (l *link) spareHeld(ctx context.Context, sessionID, method string, params j
 	var own struct {
 		Info target.Info `json:"targetInfo"`
 	}
-	if _ = jsonx.Unmarshal(params, &named); sessionID != "" {
+	_ = jsonx.Unmarshal(params, &named) // Chrome refuses parameters of the wrong type.
+	if sessionID != "" {
 		if err := l.conn.Session(sessionID).Call(ctx, "Target.getTargetInfo", nil, &own); err != nil {
 			return err
 		}

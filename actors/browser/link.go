@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	cdpbrowser "github.com/mafredri/cdp/protocol/browser"
-	cdptarget "github.com/mafredri/cdp/protocol/target"
 
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/chrome"
@@ -20,7 +21,19 @@ const (
 	startLimit = 30 * time.Second
 	// consentLimit is how long a person has to answer Chrome's prompt.
 	consentLimit = 5 * time.Minute
+	// lostAfterBeats is how many heartbeats in a row may pass with no message.
+	lostAfterBeats = 3
 )
+
+// discovery asks for every target but those of type tab, which stand for pages a second time.
+// Unlike Chrome's default, it includes those of type browser, of which each DevTools client has one.
+var discovery = cdpconn.Args{"discover": true, "filter": []cdpconn.Args{{"type": "tab", "exclude": true}, {}}}
+
+// autoAttach keeps each new target waiting, which is the only way to record a popup from its first script.
+var autoAttach = cdpconn.Args{
+	"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true,
+	"filter": []cdpconn.Args{{"type": "page"}, {"type": "service_worker"}, {"type": "shared_worker"}},
+}
 
 // link is one attempt to connect and, if that works, the connection's whole life.
 type link struct {
@@ -32,6 +45,9 @@ type link struct {
 	settled  chan struct{} // Closed once the fields below are final.
 	ended    chan struct{} // Closed once all that the link held is freed.
 	live     atomic.Bool
+	// background has the tabs' actors and the downloads under way.
+	background sync.WaitGroup
+	clients    clients
 
 	err      error
 	conn     *cdpconn.Conn
@@ -45,7 +61,14 @@ type link struct {
 
 func newLink(b *Browser) *link {
 	current := b.config.Env.Settings.Get()
-	l := &link{browser: b, settings: current, launches: current.Launches(), settled: make(chan struct{}), ended: make(chan struct{}), table: newTable()}
+	l := &link{
+		browser:  b,
+		settings: current,
+		launches: current.Launches(),
+		settled:  make(chan struct{}),
+		ended:    make(chan struct{}),
+		table:    newTable(),
+	}
 	l.ctx, l.cancel = context.WithCancel(context.Background())
 	return l
 }
@@ -60,29 +83,54 @@ func (l *link) run(previous <-chan struct{}) {
 	if previous != nil {
 		<-previous
 	}
-	status, err := l.open()
+	err := l.establish()
 	if err == nil {
-		l.live.Store(true)
-		l.browser.actor.Tell(func(s *state) { s.established(l, status) })
 		close(l.settled)
 		err = l.watch()
 	}
 	l.close()
 	if !l.live.Load() {
-		if l.process != nil && l.ctx.Err() == nil {
-			err = l.process.StartFailure()
-		} else if !fault.Is(err, fault.NotConnected, fault.Blocked, fault.InvalidArgument) {
-			err = fault.New(fault.NotConnected, "could not connect to Chrome: %v", err).Next("check it with cdp-node status")
-		}
+		err = l.explain(err)
 		l.err = err
 		defer close(l.settled)
 	}
-	_ = l.browser.actor.Ask(func(s *state) { s.lost(l, err) })
-	l.tabs.Wait()
+	if askErr := l.browser.actor.Ask(func(s *state) { s.lost(l, err) }); askErr != nil {
+		slog.Warn("the end of the connection to Chrome was not recorded", "error", askErr)
+	}
+	l.cancel()
+	l.background.Wait()
+}
+
+// establish connects, and returns once Status says so.
+func (l *link) establish() error {
+	status, err := l.open()
+	if err != nil {
+		return err
+	}
+	return l.browser.ask(l.ctx, func(s *state) {
+		l.swept = true
+		s.established(l, status)
+		l.live.Store(true)
+	})
+}
+
+// explain gives the failure of an attempt a code and a next step.
+func (l *link) explain(err error) error {
+	switch {
+	case l.process != nil && l.ctx.Err() == nil:
+		return l.process.StartFailure()
+	case fault.Is(err, fault.NotConnected, fault.Blocked, fault.InvalidArgument):
+		return err
+	}
+	return fault.New(fault.NotConnected, "could not connect to Chrome: %v", err).Next("check it with cdp-node status")
 }
 
 func (l *link) open() (Status, error) {
-	transport, err := l.reach()
+	reach := l.dial
+	if l.launches {
+		reach = l.launch
+	}
+	transport, err := reach()
 	if err != nil {
 		return Status{}, err
 	}
@@ -91,20 +139,22 @@ func (l *link) open() (Status, error) {
 
 	ctx, cancel := context.WithTimeout(l.ctx, startLimit)
 	defer cancel()
-	var version cdpbrowser.GetVersionReply
-	var contexts struct{ DefaultBrowserContextID string }
-	versionSent, contextsSent := l.root.Send("Browser.getVersion", nil), l.root.Send("Target.getBrowserContexts", nil)
-	l.root.Send("Target.setDiscoverTargets", cdptarget.NewSetDiscoverTargetsArgs(true))
-	l.root.Send("Browser.setDownloadBehavior", l.downloadBehavior(""))
-	// Holding each new target is the only way to record a popup from its first script.
-	err = l.root.Call(ctx, "Target.setAutoAttach", cdpconn.Args{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true,
-		"filter": []cdpconn.Args{{"type": "page"}, {"type": "service_worker"}, {"type": "shared_worker"}}}, nil)
-	if err = cmp.Or(err, versionSent.Wait(ctx, &version)); err != nil {
+	versionSent := l.root.Send("Browser.getVersion", nil)
+	contextsSent := l.root.Send("Target.getBrowserContexts", nil)
+	l.root.Send("Target.setDiscoverTargets", discovery)
+	l.setDownloadBehavior("")
+	if err := l.root.Call(ctx, "Target.setAutoAttach", autoAttach, nil); err != nil {
 		return Status{}, err
 	}
-	_ = contextsSent.Wait(ctx, &contexts)
-	l.instance = contexts.DefaultBrowserContextID // Chrome makes it up anew at each start.
-	l.browser.actor.Tell(func(*state) { l.swept = true })
+	var version cdpbrowser.GetVersionReply
+	if err := versionSent.Wait(ctx, &version); err != nil {
+		return Status{}, err
+	}
+	// Chrome makes up this id anew at each start. A browser that does not give it seems never to restart.
+	var contexts struct{ DefaultBrowserContextID string }
+	if contextsSent.Wait(ctx, &contexts) == nil {
+		l.instance = contexts.DefaultBrowserContextID
+	}
 
 	status := Status{Phase: Connected, Launched: l.launches, BrowserVersion: version.Product, ConnectedAt: new(time.Now().UTC())}
 	if l.launches {
@@ -115,31 +165,44 @@ func (l *link) open() (Status, error) {
 	return status, nil
 }
 
-func (l *link) reach() (transport cdpconn.Transport, err error) {
+func (l *link) launch() (cdpconn.Transport, error) {
+	ctx, cancel := context.WithTimeout(l.ctx, startLimit)
+	defer cancel()
 	s := l.settings
-	if l.launches {
-		ctx, cancel := context.WithTimeout(l.ctx, startLimit)
-		defer cancel()
-		headless := !chrome.HasDisplay()
-		l.process, err = chrome.Launch(ctx, chrome.LaunchOptions{
-			Path: string(s.ChromePath), Profile: s.Profile(), Headless: *cmp.Or(s.Headless, &headless), Port: s.CdpPort, Args: s.ChromeArg,
-			WebMCP: s.Groups.Listed("webmcp"), AllowHost: s.AllowHost,
-		})
-		if err != nil {
-			return nil, err
-		}
-		return l.process.Transport, nil
+	headless := !chrome.HasDisplay()
+	if s.Headless != nil {
+		headless = *s.Headless
 	}
+	process, err := chrome.Launch(ctx, chrome.LaunchOptions{
+		Path:      string(s.ChromePath),
+		Profile:   s.Profile(),
+		Headless:  headless,
+		Port:      s.CdpPort,
+		Args:      s.ChromeArg,
+		WebMCP:    s.Groups.Listed("webmcp"),
+		AllowHost: s.AllowHost,
+	})
+	if err != nil {
+		return nil, err
+	}
+	l.process = process
+	return process.Transport, nil
+}
+
+// dial reaches a Chrome that someone else started.
+func (l *link) dial() (transport cdpconn.Transport, err error) {
 	ctx, cancel := context.WithTimeout(l.ctx, consentLimit)
 	defer cancel()
 	var endpoint chrome.Endpoint
-	if s.Endpoint() == "" {
-		transport, endpoint, err = chrome.DialSystem(ctx, string(s.UserDataDir))
-	} else if endpoint, err = chrome.ParseEndpoint(s.Endpoint()); err == nil {
+	if address := l.settings.Endpoint(); address == "" {
+		transport, endpoint, err = chrome.DialSystem(ctx, string(l.settings.UserDataDir))
+	} else if endpoint, err = chrome.ParseEndpoint(address); err == nil {
 		transport, err = endpoint.Dial(ctx)
 	}
-	if l.endpoint = &endpoint; errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fault.New(fault.Blocked, "nobody allowed the connection within %v", consentLimit).Next("call again, and choose Allow in Chrome's prompt")
+	l.endpoint = &endpoint
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return nil, fault.New(fault.Blocked, "nobody allowed the connection within %v", consentLimit).
+			Next("call again, and choose Allow in Chrome's prompt")
 	}
 	return transport, err
 }
@@ -149,7 +212,9 @@ func (l *link) reach() (transport cdpconn.Transport, err error) {
 func (l *link) watch() error {
 	ticker := time.NewTicker(cmp.Or(l.browser.config.Heartbeat, 10*time.Second))
 	defer ticker.Stop()
-	for heard, quiet := l.conn.Received(), 0; ; {
+	heard := l.conn.Received()
+	quiet := 0
+	for {
 		select {
 		case <-l.ctx.Done():
 			return l.ctx.Err()
@@ -157,11 +222,13 @@ func (l *link) watch() error {
 			return l.conn.Err()
 		case <-ticker.C:
 		}
-		if quiet++; l.conn.Received() != heard {
-			heard, quiet = l.conn.Received(), 0
+		quiet++
+		if received := l.conn.Received(); received != heard {
+			heard = received
+			quiet = 0
 		}
 		// A pipe cannot go silent, and giving it up would close a browser that is only slow.
-		if quiet >= 3 && !l.launches {
+		if quiet >= lostAfterBeats && !l.launches {
 			return errors.New("the heartbeat went unanswered")
 		}
 		if quiet == 1 {

@@ -3,7 +3,6 @@ package browser
 import (
 	"net/url"
 	"strings"
-	"sync"
 
 	cdptarget "github.com/mafredri/cdp/protocol/target"
 
@@ -16,9 +15,9 @@ import (
 type table struct {
 	entries   map[string]*entry
 	found     int
-	swept     bool // Chrome has attached to all the targets that it had at first.
-	downloads map[string]*download
-	tabs      *sync.WaitGroup
+	swept     bool                 // Chrome has attached to all the targets that it had at first.
+	downloads map[string]*download // Those under way, by Chrome's id.
+	contexts  map[string]bool      // Those whose downloads the node directs, beside the profile's.
 }
 
 type entry struct {
@@ -30,7 +29,7 @@ type entry struct {
 }
 
 func newTable() table {
-	return table{entries: map[string]*entry{}, downloads: map[string]*download{}, tabs: &sync.WaitGroup{}}
+	return table{entries: map[string]*entry{}, downloads: map[string]*download{}, contexts: map[string]bool{}}
 }
 
 // browserEvent has the fields of the events that the browser's own session sends.
@@ -63,7 +62,7 @@ func (l *link) receive(raw cdpconn.Event) {
 		case "Target.targetInfoChanged":
 			if e := l.entries[event.Info.ID]; e != nil {
 				e.Info = event.Info
-				l.guideWorkers()
+				l.refreshWorkers()
 			}
 		case "Target.attachedToTarget":
 			l.attached(event.Attachment)
@@ -76,7 +75,7 @@ func (l *link) receive(raw cdpconn.Event) {
 		case "Browser.downloadWillBegin":
 			l.downloadBegan(event.downloadEvent)
 		case "Browser.downloadProgress":
-			l.downloadMoved(event.downloadEvent)
+			l.downloadProgressed(event.downloadEvent)
 		}
 	})
 }
@@ -138,8 +137,8 @@ func (l *link) record(e *entry, sessionID string, setup target.Setup, held bool)
 	}
 	tab := target.Attach(l.browser.config.Env, l.conn.Session(sessionID), e.Info, setup, held)
 	e.tab = tab
-	l.guideWorkers()
-	l.tabs.Go(func() { <-tab.Done() })
+	l.refreshWorkers()
+	l.background.Go(func() { <-tab.Done() })
 	if opener := l.entries[e.OpenerID]; held && opener != nil && opener.tab != nil {
 		opener.tab.Opened(tab)
 	}
@@ -155,7 +154,8 @@ func (l *link) attach(e *entry) {
 	l.root.SendThen("Target.attachToTarget", args, func(result jsonx.Raw, _ error) {
 		l.browser.actor.Tell(func(s *state) {
 			var reply cdptarget.AttachToTargetReply
-			if e.attaching = false; jsonx.Unmarshal(result, &reply) == nil && s.link == l && l.entries[e.ID] == e {
+			e.attaching = false
+			if jsonx.Unmarshal(result, &reply) == nil && s.link == l && l.entries[e.ID] == e {
 				setup, _ := l.browser.config.Owners.Claim(e.Info)
 				l.record(e, string(reply.SessionID), setup, false)
 			}
@@ -168,7 +168,12 @@ func (l *link) destroyed(id string) {
 	if e == nil {
 		return
 	}
-	if delete(l.entries, id); e.tab != nil {
+	delete(l.entries, id)
+	if e.Type == "browser" {
+		l.clientLeft()
+		return
+	}
+	if e.tab != nil {
 		e.tab.End(true)
 		l.closed(e)
 	}

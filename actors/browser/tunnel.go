@@ -1,16 +1,13 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"sync"
 
 	cdptarget "github.com/mafredri/cdp/protocol/target"
-	"github.com/tidwall/gjson"
 
-	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
@@ -19,62 +16,89 @@ import (
 // maxTunnelBacklog bounds the messages that wait for a tunnel's client. Past it the tunnel ends.
 const maxTunnelBacklog = 256 << 20
 
-// Commands that a tunnel treats specially, on any of its sessions.
-var (
-	// These work on the context that they name, or else on the profile's.
-	inContext = []string{
-		"Target.createTarget", "Browser.setDownloadBehavior", "Browser.cancelDownload", "Browser.grantPermissions", "Browser.resetPermissions",
-		"Browser.setPermission", "Storage.getCookies", "Storage.setCookies", "Storage.clearCookies",
-	}
-	// These, and those above, are all that the browser's own session takes.
-	onBrowser = []string{
-		"Browser.getVersion", "Browser.getWindowForTarget", "Browser.getWindowBounds", "Browser.setWindowBounds", "SystemInfo.getInfo", "IO.read", "IO.close",
-		"Target.setAutoAttach", "Target.setDiscoverTargets", "Target.getTargets", "Target.getTargetInfo", "Target.getBrowserContexts",
-		"Target.attachToTarget", "Target.attachToBrowserTarget", "Target.detachFromTarget", "Target.closeTarget", "Target.activateTarget",
-	}
-)
-
 // Tunnel is a DevTools connection that sees one browser context as if it were
 // the whole browser. It has sessions of its own, so it cannot disturb the recording.
 type Tunnel struct {
-	browser   *Browser
+	link      *link
 	root      cdpconn.Session
 	contextID string
-	lost      <-chan struct{}
+	untap     func()
 	wake      chan struct{}
 
-	mu       sync.Mutex
-	sessions map[string]string // The type of each one's target.
-	targets  map[string]bool
-	backlog  []byte // Messages, each followed by a line end.
-	ended    bool
+	mu            sync.Mutex
+	sessions      map[string]tunnelSession
+	targets       map[string]bool
+	downloads     map[string]bool // Those under way that the client was told of.
+	policy        downloadPolicy
+	policySession string // The session that set the policy, and gets the downloads' events.
+	backlog       []byte // Messages, each followed by a line end.
+	ended         bool
+}
+
+type tunnelSession struct {
+	targetType string
+	parent     string // The session that attached it.
 }
 
 // OpenTunnel starts a tunnel into a context. The caller must Close it.
 func (b *Browser) OpenTunnel(ctx context.Context, contextID string) (*Tunnel, error) {
-	var attached cdptarget.AttachToBrowserTargetReply
 	l, err := b.connected(ctx)
-	if err == nil {
-		err = l.root.Call(ctx, "Target.attachToBrowserTarget", nil, &attached)
-	}
 	if err != nil {
 		return nil, err
 	}
-	t := &Tunnel{browser: b, root: l.conn.Session(string(attached.SessionID)), contextID: contextID, lost: l.conn.Done(), wake: make(chan struct{}, 1), sessions: map[string]string{}, targets: map[string]bool{}}
+	var attached cdptarget.AttachToBrowserTargetReply
+	if err := l.root.Call(ctx, "Target.attachToBrowserTarget", nil, &attached); err != nil {
+		return nil, err
+	}
+	t := &Tunnel{
+		link:      l,
+		root:      l.conn.Session(string(attached.SessionID)),
+		contextID: contextID,
+		wake:      make(chan struct{}, 1),
+		sessions:  map[string]tunnelSession{},
+		targets:   map[string]bool{},
+		downloads: map[string]bool{},
+	}
 	t.root.Handle(t.receive)
+	t.untap = l.conn.Tap(t.overhear)
+	l.clients.addTunnel(t)
 	return t, nil
+}
+
+// HasTunnel reports whether a client is connected to a context through a tunnel.
+func (b *Browser) HasTunnel(contextID string) bool {
+	return fromLink(b, func(l *link) bool { return len(l.clients.tunnelsInto(contextID)) > 0 })
 }
 
 // Close detaches all of the tunnel's sessions. The tabs stay.
 func (t *Tunnel) Close() {
-	t.root.Sibling("").Send("Target.detachFromTarget", cdpconn.Args{"sessionId": t.root.ID})
-	t.mu.Lock()
-	sessions := t.sessions
-	t.sessions, t.ended = map[string]string{}, true
-	t.mu.Unlock()
-	for id := range sessions {
-		t.root.Sibling(id).End()
+	t.link.clients.removeTunnel(t)
+	t.untap()
+	if policy := t.downloadPolicy(); policy.allows() && t.link.passesOn(policy) {
+		t.link.setDownloadBehavior(t.contextID)
 	}
+	t.link.root.Send("Target.detachFromTarget", cdpconn.Args{"sessionId": t.root.ID})
+	t.mu.Lock()
+	t.ended = true
+	t.mu.Unlock()
+	t.endSession(t.root.ID)
+}
+
+// endSession ends a session and those that it attached, of whose end Chrome says nothing.
+func (t *Tunnel) endSession(id string) {
+	var children []string
+	t.mu.Lock()
+	delete(t.sessions, id)
+	for child, session := range t.sessions {
+		if session.parent == id {
+			children = append(children, child)
+		}
+	}
+	t.mu.Unlock()
+	for _, child := range children {
+		t.endSession(child)
+	}
+	t.root.Sibling(id).End()
 }
 
 // Next waits for messages for the client, each followed by a line end. It gives nil once the tunnel has ended.
@@ -89,7 +113,7 @@ func (t *Tunnel) Next(ctx context.Context) []byte {
 		}
 		select {
 		case <-t.wake:
-		case <-t.lost:
+		case <-t.link.conn.Done():
 			return nil
 		case <-ctx.Done():
 			return nil
@@ -120,58 +144,6 @@ func (t *Tunnel) deliver(message tunnelMessage, last bool) {
 	}
 }
 
-// sees reports whether a target is the tunnel's, and remembers that.
-func (t *Tunnel) sees(info gjson.Result) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if info.Get("browserContextId").Str == t.contextID || info.Get("type").Str == "browser" {
-		t.targets[info.Get("targetId").Str] = true
-	}
-	return t.targets[info.Get("targetId").Str]
-}
-
-func (t *Tunnel) hasTarget(id string) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.targets[id]
-}
-
-// sessionType is the type of a session's target, or empty if the session is not the tunnel's.
-func (t *Tunnel) sessionType(id string) string {
-	if id == "" {
-		return "browser"
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.sessions[id]
-}
-
-// receive runs on the connection's reader.
-func (t *Tunnel) receive(event cdpconn.Event) {
-	if strings.HasPrefix(event.Method, "Target.") {
-		params := gjson.ParseBytes(event.Params)
-		info, session := params.Get("targetInfo"), t.root.Sibling(params.Get("sessionId").Str)
-		mine := info.Exists() && t.sees(info) || !info.Exists() && t.hasTarget(params.Get("targetId").Str)
-		switch attached := event.Method == "Target.attachedToTarget"; {
-		case attached && mine:
-			session.Handle(t.receive)
-			t.mu.Lock()
-			t.sessions[session.ID] = info.Get("type").Str
-			t.mu.Unlock()
-		case attached: // Another context's, which must not be left waiting.
-			session.Send("Runtime.runIfWaitingForDebugger", nil)
-			t.root.Sibling(event.Session).Send("Target.detachFromTarget", cdpconn.Args{"sessionId": session.ID})
-			return
-		case !mine:
-			return
-		}
-	}
-	if event.Session == t.root.ID {
-		event.Session = ""
-	}
-	t.deliver(tunnelMessage{Session: event.Session, Method: event.Method, Params: event.Params}, false)
-}
-
 // Send takes one message from the client. Its answer comes through Next.
 func (t *Tunnel) Send(data []byte) error {
 	var command tunnelMessage
@@ -191,66 +163,17 @@ func (t *Tunnel) Send(data []byte) error {
 		answer(jsonx.Raw("{}"), nil)
 		return nil
 	}
-	to, params, err := t.confine(command)
-	if err != nil {
+	if err := t.check(command); err != nil {
 		answer(nil, err)
 		return nil
 	}
-	to.SendThen(command.Method, params, func(result jsonx.Raw, err error) { answer(t.filter(command.Method, result), err) })
+	if setsDownloadBehavior(command.Method) {
+		t.setDownloads(command, answer)
+		return nil
+	}
+	to := t.root.Sibling(cmp.Or(command.Session, t.root.ID))
+	to.SendThen(command.Method, t.confine(command), func(result jsonx.Raw, err error) {
+		answer(t.filter(to, command.Method, result), err)
+	})
 	return nil
-}
-
-// confine keeps a command within the tunnel's context.
-func (t *Tunnel) confine(command tunnelMessage) (cdpconn.Session, map[string]any, error) {
-	to, params := t.root, map[string]any{}
-	var raw map[string]jsonx.Raw
-	_ = jsonx.Unmarshal(command.Params, &raw)
-	for name, value := range raw {
-		params[name] = value
-	}
-	if command.Session != "" {
-		to = t.root.Sibling(command.Session)
-	}
-	named, on := gjson.GetBytes(command.Params, "targetId").Str, t.sessionType(command.Session)
-	switch browserWide := on == "browser" || strings.HasPrefix(command.Method, "Target.") || strings.HasPrefix(command.Method, "Browser."); {
-	case on == "":
-		return to, nil, errors.New("Session with given id not found.") //nolint:revive,staticcheck // Chrome's words, which clients match.
-	case named != "" && !t.hasTarget(named):
-		return to, nil, errors.New("No target with given id found") //nolint:staticcheck // Likewise.
-	case intrudes(command.Method) && t.browser.holdsIn(t.contextID):
-		return to, nil, target.ErrHeld
-	case slices.Contains(inContext, command.Method):
-		params["browserContextId"] = t.contextID
-	case browserWide && !slices.Contains(onBrowser, command.Method):
-		return to, nil, errors.New(command.Method + " is not offered: this connection has one lane's browser context, which is its default one")
-	}
-	return to, params, nil
-}
-
-// filter hides other contexts in a result.
-func (t *Tunnel) filter(method string, result jsonx.Raw) jsonx.Raw {
-	switch {
-	case result == nil:
-	case method == "Target.getBrowserContexts":
-		result, _ = jsonx.Marshal(cdpconn.Args{"browserContextIds": []string{}, "defaultBrowserContextId": t.contextID})
-	case method == "Target.attachToBrowserTarget": // Chrome announces this one only to its own root.
-		session := t.root.Sibling(gjson.GetBytes(result, "sessionId").Str)
-		session.Handle(t.receive)
-		t.mu.Lock()
-		t.sessions[session.ID] = "browser"
-		t.mu.Unlock()
-	case method == "Target.createTarget":
-		t.mu.Lock()
-		t.targets[gjson.GetBytes(result, "targetId").Str] = true
-		t.mu.Unlock()
-	case method == "Target.getTargets":
-		infos := []jsonx.Raw{}
-		for _, info := range gjson.GetBytes(result, "targetInfos").Array() {
-			if t.sees(info) {
-				infos = append(infos, jsonx.Raw(info.Raw))
-			}
-		}
-		result, _ = jsonx.Marshal(cdpconn.Args{"targetInfos": infos})
-	}
-	return result
 }

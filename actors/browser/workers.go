@@ -10,17 +10,10 @@ import (
 // A service worker or shared worker has no lane. It follows the rules and the
 // emulation of a lane for as long as no one else's tab may be using it.
 
-// GuideWorkers brings the workers up to date with their tabs' setups, and lists them.
-func (b *Browser) GuideWorkers() (workers []*target.Tab) {
-	_ = b.actor.Ask(func(s *state) {
-		if s.link != nil {
-			workers = s.link.guideWorkers()
-		}
-	})
-	return workers
-}
+// RefreshWorkers brings the workers up to date with their tabs' setups, and lists them.
+func (b *Browser) RefreshWorkers() []*target.Tab { return fromLink(b, (*link).refreshWorkers) }
 
-func (l *link) guideWorkers() (workers []*target.Tab) {
+func (l *link) refreshWorkers() (workers []*target.Tab) {
 	sharing := map[*entry]bool{}
 	for _, e := range l.entries {
 		if e.tab == nil || !strings.HasSuffix(e.Type, "_worker") {
@@ -46,10 +39,12 @@ func (l *link) guideWorkers() (workers []*target.Tab) {
 func (l *link) setupOfWorker(worker target.Info) (setup target.Setup, shared []*entry) {
 	var ofContext, ofSite []*entry
 	for _, e := range l.entries {
-		if e.IsPage() && e.ContextID == worker.ContextID {
-			if ofContext = append(ofContext, e); origin(e.URL) == origin(worker.URL) {
-				ofSite = append(ofSite, e)
-			}
+		if !e.IsPage() || e.ContextID != worker.ContextID {
+			continue
+		}
+		ofContext = append(ofContext, e)
+		if origin(e.URL) == origin(worker.URL) {
+			ofSite = append(ofSite, e)
 		}
 	}
 	users := ofSite
@@ -59,7 +54,10 @@ func (l *link) setupOfWorker(worker target.Info) (setup target.Setup, shared []*
 	if len(users) == 0 {
 		return setup, nil
 	}
-	claim := func(e *entry) target.Setup { claimed, _ := l.browser.config.Owners.Claim(e.Info); return claimed }
+	claim := func(e *entry) target.Setup {
+		claimed, _ := l.browser.config.Owners.Claim(e.Info)
+		return claimed
+	}
 	first := claim(users[0])
 	if slices.ContainsFunc(users[1:], func(e *entry) bool { return claim(e).Lane != first.Lane }) {
 		return setup, ofSite
@@ -69,7 +67,7 @@ func (l *link) setupOfWorker(worker target.Info) (setup target.Setup, shared []*
 
 // closed passes on what a tab that is gone had set for others.
 func (l *link) closed(gone *entry) {
-	l.guideWorkers()
+	l.refreshWorkers()
 	for _, e := range l.entries {
 		if e.tab != nil && e.IsPage() && gone.IsPage() {
 			e.tab.Reassert()

@@ -2,8 +2,16 @@
 //
 // Calls that act take a Turn, and run one at a time in the order of Enqueue;
 // lanes run in parallel. A lane acts only on its own tab or on one that the
-// caller names. Each change to a lane is written to the STATE stream, from
-// which lanes are rebuilt at the next start.
+// caller names.
+//
+// A lane is event-sourced. Each change is a lane event in the log, and its
+// Record is what apply makes of those. A snapshot in the STATE stream bounds the
+// replay at a start, and keeps a lane whole once retention has dropped its early
+// events. Chrome stays the truth about tabs: a lane drops those that Chrome lacks.
+//
+// A method that asks the lane's actor takes a context, and fails with
+// fault.Canceled once the lane has closed. No mutex is held across such a
+// question, or across I/O.
 package lane
 
 import (
@@ -18,79 +26,48 @@ import (
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/actors/target/capture"
 	"github.com/cdp-node/cdp-node/events"
-	"github.com/cdp-node/cdp-node/internal/emulation"
 	"github.com/cdp-node/cdp-node/internal/fault"
-	"github.com/cdp-node/cdp-node/internal/route"
 )
 
-const (
-	// MaxWaiting bounds the calls that wait in one lane.
-	MaxWaiting = 256
-	// usedPrecision is how far the stored time of last use may lag, to spare a write per call.
-	usedPrecision = time.Minute
-	table         = "lane"
-)
-
-// Record is all of a lane that outlasts the node. It is a stored format. A
-// published Record never changes.
-type Record struct {
-	Name     string    `json:"name"`
-	Isolated bool      `json:"isolated,omitempty"`
-	Tenant   string    `json:"tenant,omitempty"` // The farm client whose cookies it shares.
-	Used     time.Time `json:"used"`
-	// Instance is the run of Chrome that ContextID and Tabs belong to.
-	Instance  string         `json:"instance,omitempty"`
-	ContextID string         `json:"contextId,omitempty"`
-	Tabs      map[string]Tab `json:"tabs,omitempty"`
-	Current   string         `json:"current,omitempty"` // Kept after that tab closes, to say so.
-	LastURL   string         `json:"lastUrl,omitempty"`
-	FileRoots []string       `json:"fileRoots"`
-
-	Emulation  emulation.Options `json:"emulation,omitzero"`
-	Routes     route.Rules       `json:"-"` // They hold secrets, and are stored sealed.
-	RoutesMade int               `json:"routesMade,omitempty"`
-	// Sites are the origins that its tabs went to or whose storage it set, and the domains of the cookies that it set.
-	Sites []string `json:"sites,omitempty"`
-}
-
-// Tab is a lane's tie to one tab.
-type Tab struct {
-	Opened      bool                `json:"opened,omitempty"`   // By the lane or one of its pages.
-	Borrowed    bool                `json:"borrowed,omitempty"` // It is not the lane's own.
-	Shown       bool                `json:"shown,omitempty"`    // To a person, who may be using it.
-	Breakpoints []target.Breakpoint `json:"breakpoints,omitempty"`
-}
-
-func (r *Record) setup(targetID string) target.Setup {
-	return target.Setup{Lane: r.Name, Breakpoints: r.Tabs[targetID].Breakpoints, FileRoots: r.FileRoots, Emulation: r.Emulation, Routes: r.Routes}
-}
+// usedPrecision is how far the recorded time of last use may lag, to spare an event per call.
+const usedPrecision = time.Minute
 
 // Lane is the address of a lane's actor.
 type Lane struct {
 	Name     string
 	registry *Registry
 	actor    *actors.Actor[state]
-	record   atomic.Pointer[Record] // Only the loop stores it.
-	opening  chan struct{}          // Held while the lane gets a tab.
-	scripts  atomic.Int32           // How many are running.
+	opening  gate         // Passed by one call at a time that gets the lane a tab.
+	scripts  atomic.Int32 // How many are running.
+
+	// Only the loop stores these.
+	record    atomic.Pointer[Record]
+	idleSince atomic.Pointer[time.Time] // Nil while a call has the turn.
+	guarding  atomic.Bool               // Since the last call, a page has refused to close.
+	unsaved   atomic.Int32              // How many changes the snapshot lacks.
 }
 
 type state struct {
-	lane     *Lane
-	turns    []*Turn // The first has the turn.
-	calls    int
-	used     time.Time
-	closed   bool
-	outlines outlines
-
-	recordings []*capture.Recording
+	lane         *Lane
+	turns        []*Turn // The first has the turn.
+	calls        int
+	used         time.Time
+	closed       bool
+	unsavedRules bool // The snapshot's rules are out of date.
+	outlines     outlines
+	recordings   []*capture.Recording
 }
 
 func startLane(registry *Registry, record *Record) *Lane {
-	l := &Lane{Name: record.Name, registry: registry, opening: make(chan struct{}, 1)}
+	l := &Lane{Name: record.Name, registry: registry, opening: newGate()}
 	l.record.Store(record)
-	// A message changes a copy of the record, so after a panic the lane is still as the log has it.
-	l.actor = actors.Start(&state{lane: l, used: record.Used}, actors.Config[state]{Name: "lane " + record.Name, Stopped: l.errClosed(), Restart: (*state).advance})
+	l.idleSince.Store(&record.Used)
+	l.actor = actors.Start(&state{lane: l, used: record.Used}, actors.Config[state]{
+		Name:    "lane " + record.Name,
+		Stopped: l.errClosed(),
+		// A record is replaced whole or not at all, so only the queue can be left halfway.
+		Restart: (*state).advance,
+	})
 	return l
 }
 
@@ -120,53 +97,99 @@ func (l *Lane) BeginScript() (end func()) {
 	return func() { l.scripts.Add(-1) }
 }
 
-func (s *state) change(edit func(*Record)) {
-	if s.closed {
-		return
-	}
-	before := s.lane.Record()
-	next := *before
-	next.Used, next.Tabs = s.used, map[string]Tab{}
-	maps.Copy(next.Tabs, before.Tabs)
-	edit(&next)
-	s.lane.record.Store(&next)
-	s.lane.registry.config.State.Put(table, next.Name, &next, 0)
-	if next.Current != before.Current {
-		s.lane.publish(events.TypeTab, next.Current, "")
-	}
-}
-
-// update changes the record, and waits until that is stored.
-func (l *Lane) update(ctx context.Context, edit func(*Record)) error {
+// ask runs a message on the loop and waits for it. On a lane that has closed, the message does not run.
+func (l *Lane) ask(ctx context.Context, run func(*state)) error {
 	closed := false
-	err := l.actor.Ask(func(s *state) { closed = s.closed; s.change(edit) })
-	if l.registry.config.State.Flush(ctx); closed {
+	err := l.actor.Until(ctx, func(s *state) bool {
+		closed = s.closed
+		if !closed {
+			run(s)
+		}
+		return true
+	})
+	if err == nil && closed {
 		return l.errClosed()
 	}
 	return err
 }
 
-func (l *Lane) publish(eventType, targetID, reason string) {
-	l.registry.config.Log.Append(events.Event{Kind: events.KindLane, Type: eventType, Lane: l.Name, TargetID: targetID,
-		Data: &events.Lane{Isolated: l.Record().Isolated, Reason: reason}})
+// update is ask for a message that commits changes. It also waits until those are stored.
+func (l *Lane) update(ctx context.Context, run func(*state)) error {
+	changed := false
+	err := l.ask(ctx, func(s *state) {
+		before := l.Record()
+		run(s)
+		changed = l.Record() != before
+	})
+	if changed {
+		l.registry.journal.await(ctx)
+	}
+	return err
+}
+
+// commit is the only way in which an open lane's record changes.
+func (s *state) commit(c change) {
+	if s.closed {
+		return
+	}
+	l, journal := s.lane, s.lane.registry.journal
+	journal.stamp(&c, l.Record())
+	l.record.Store(apply(l.Record(), c))
+	if c.Type == events.TypeRuleAdded || c.Type == events.TypeRulesRemoved {
+		s.unsavedRules = true
+	}
+	unsaved := int(l.unsaved.Add(1))
+	whole := journal.append(c)
+	if !whole || unsaved >= journal.snapshotEvery {
+		s.snapshot()
+	}
+}
+
+// snapshot saves the record as it stands. It does not wait.
+func (s *state) snapshot() {
+	s.lane.registry.journal.save(s.lane.Record(), s.unsavedRules)
+	s.unsavedRules = false
+	s.lane.unsaved.Store(0)
 }
 
 // Touch counts a call, and notes where it left the lane's tab if it used one.
 func (l *Lane) Touch(tab *target.Tab) {
 	counts := l.scripts.Load() == 0
+	var url string
+	if tab != nil {
+		url = tab.ShownURL()
+	}
 	l.actor.Tell(func(s *state) {
-		record := l.Record()
-		url := record.LastURL
-		if tab != nil && tab.ID == record.Current {
-			url = tab.ShownURL()
-		}
 		if counts {
 			s.calls++
 		}
-		if s.used = time.Now(); url != record.LastURL || s.used.Sub(record.Used) > usedPrecision {
-			s.change(func(r *Record) { r.LastURL = url })
+		s.used = time.Now()
+		s.publishIdleness()
+		l.guarding.Store(false)
+		switch record := l.Record(); {
+		case tab != nil && tab.ID == record.Current && url != record.LastURL:
+			s.commit(change{Type: events.TypeMoved, TargetID: tab.ID, Private: private{URL: url}})
+		case s.used.Sub(record.Used) > usedPrecision:
+			s.commit(change{Type: events.TypeUsed})
 		}
 	})
+}
+
+func (s *state) publishIdleness() {
+	if len(s.turns) > 0 {
+		s.lane.idleSince.Store(nil)
+		return
+	}
+	s.lane.idleSince.Store(new(s.used))
+}
+
+// idle is the time since the lane's last call, or zero while a call has its turn.
+func (l *Lane) idle() time.Duration {
+	since := l.idleSince.Load()
+	if since == nil {
+		return 0
+	}
+	return time.Since(*since)
 }
 
 // Status describes a lane.
@@ -185,30 +208,30 @@ type Status struct {
 }
 
 // Status never waits behind a call.
-func (l *Lane) Status() Status {
-	record := l.Record()
-	status := Status{Name: l.Name, Isolated: record.Isolated, TargetID: record.Current, URL: record.LastURL, Tabs: slices.Sorted(maps.Keys(record.Tabs))}
+func (l *Lane) Status(ctx context.Context) (Status, error) {
+	var status Status
+	err := l.ask(ctx, func(s *state) { status = s.status() })
 	status.NeedsPerson = slices.ContainsFunc(status.Tabs, func(id string) bool {
 		tab := l.registry.Browser.Recorded(id)
 		return tab != nil && tab.Status().Help != nil
 	})
-	_ = l.actor.Ask(func(s *state) {
-		if status.Calls, status.IdleMs = s.calls, time.Since(s.used).Milliseconds(); len(s.turns) > 0 {
-			status.Running, status.Waiting, status.IdleMs = s.turns[0].tool, len(s.turns)-1, 0
-		}
-	})
-	return status
+	return status, err
 }
 
-// shut fails the lane's calls, and forgets its record.
-func (s *state) shut(reason string) {
-	s.closed = true
-	for _, turn := range s.turns {
-		for _, abort := range append(turn.guests, &turn.abort) {
-			(*abort)(s.lane.errClosed())
-		}
+func (s *state) status() Status {
+	record := s.lane.Record()
+	status := Status{
+		Name:     record.Name,
+		Isolated: record.Isolated,
+		TargetID: record.Current,
+		URL:      record.LastURL,
+		Tabs:     slices.Sorted(maps.Keys(record.Tabs)),
+		Calls:    s.calls,
+		IdleMs:   s.lane.idle().Milliseconds(),
 	}
-	s.lane.registry.config.State.Delete(table, s.lane.Name)
-	s.lane.forgetRoutes()
-	s.lane.publish(events.TypeClosed, "", reason)
+	if len(s.turns) > 0 {
+		status.Running = s.turns[0].tool
+		status.Waiting = len(s.turns) - 1
+	}
+	return status
 }

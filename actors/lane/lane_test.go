@@ -2,7 +2,7 @@ package lane_test
 
 import (
 	"context"
-	"errors"
+	"flag"
 	"fmt"
 	"net/http"
 	"slices"
@@ -16,14 +16,14 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
-	"github.com/cdp-node/cdp-node/buffers"
-	"github.com/cdp-node/cdp-node/internal/bus"
-	"github.com/cdp-node/cdp-node/internal/settings"
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.checks", "25") // One property drives Chrome. The command line can ask for more.
+	rig.Main(m)
+}
 
 func listed(c *rig.Caller, field string) string {
 	return c.Call("browser_lane", rig.Map{"action": "list"}).Text(fmt.Sprintf("lanes.#(name==%q).%s", c.Lane, field))
@@ -76,6 +76,7 @@ func next(t *testing.T, replies <-chan *nats.Msg) rig.Reply {
 }
 
 func TestLanesRunTogetherEachInItsOwnTab(t *testing.T) {
+	t.Parallel()
 	names := []string{"a", "A", "a.b", "a b", "a_b", "订单 查询", "../x", strings.Repeat("长", 200)}
 	// The server answers only once all eight scripts are waiting on it.
 	var arrived atomic.Int32
@@ -119,6 +120,7 @@ print(json.dumps([js("location.search"), current_tab()["targetId"], NAME.lower()
 }
 
 func TestCallsInALaneKeepTheirOrder(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, "<script>order = []</script>")
 	var args []string
 	for i := range 8 { // The earlier, the slower.
@@ -131,56 +133,46 @@ func TestCallsInALaneKeepTheirOrder(t *testing.T) {
 	c.Sees("order", []int{0, 1, 2, 3, 4, 5, 6, 7})
 }
 
-// bareLane is a lane with a real store, and no gateway before it.
-func bareLane(t *testing.T) *lane.Lane {
-	server, err := bus.Start(bus.Config{Name: "n", Listen: "127.0.0.1:0", Token: "t", StoreDir: rig.Dir(t)})
-	rig.Check(t, err)
-	t.Cleanup(server.Close)
-	conn, err := server.Connect("test")
-	rig.Check(t, err)
-	t.Cleanup(conn.Close)
-	var config lane.Config
-	var errs [3]error
-	config.Log, errs[0] = buffers.OpenLog(t.Context(), conn, "n", buffers.Retention{Bytes: 1 << 20, Age: time.Hour, PerSubject: 10})
-	config.State, errs[1] = buffers.OpenState(t.Context(), conn, "n")
-	config.Settings, errs[2] = settings.Open(rig.Given(rig.Map{"home": rig.Dir(t)}))
-	rig.Check(t, errors.Join(errs[:]...))
-	t.Cleanup(config.Log.Close)
-	lanes, err := lane.Start(t.Context(), config)
-	rig.Check(t, err)
-	t.Cleanup(func() { lanes.Stop(context.Background()) })
-	l, err := lanes.Get("a")
-	rig.Check(t, err)
-	return l
-}
-
 // Whichever calls give up, and whenever, the others get their turns one at a time and in order.
 func TestTurnsFollowAQueue(t *testing.T) {
-	l := bareLane(t)
+	t.Parallel()
+	l, err := startLanes(t, openStore(t)).Get("a")
+	rig.Check(t, err)
 	rapid.Check(t, func(t *rapid.T) {
-		var queue []*lane.Turn
-		names, granted := map[*lane.Turn]string{}, map[*lane.Turn]bool{}
+		type queued struct {
+			*lane.Turn
+			tool    string
+			granted bool
+		}
+		var queue []*queued
 		defer func() {
-			for _, turn := range queue {
-				turn.Release()
+			for _, call := range queue {
+				call.Release()
 			}
 		}()
-		for step := range rapid.IntRange(1, 40).Draw(t, "steps") {
+		for step := range rapid.IntRange(1, 160).Draw(t, "steps") {
 			if at := rapid.IntRange(-2, len(queue)-1).Draw(t, "release"); at >= 0 {
 				queue[at].Release()
 				queue = slices.Delete(queue, at, at+1)
 			} else {
-				turn := l.Enqueue("id", fmt.Sprint("tool", step), func(error) {})
-				queue, names[turn] = append(queue, turn), fmt.Sprint("tool", step)
+				tool := fmt.Sprint("tool", step)
+				queue = append(queue, &queued{Turn: l.Enqueue("id", tool, func(error) {}), tool: tool})
 			}
-			if status := l.Status(); len(queue) == 0 && status.Running != "" || len(queue) > 0 && (status.Running != names[queue[0]] || status.Waiting != len(queue)-1) {
-				t.Fatalf("with %d in the queue the lane is %+v", len(queue), status)
+			running := ""
+			if len(queue) > 0 {
+				running = queue[0].tool
 			}
-			for i, turn := range queue {
-				if limit := map[bool]time.Duration{true: rig.Patience}[i == 0]; !granted[turn] {
-					if granted[turn] = turn.Wait(context.Background(), limit) == nil; granted[turn] != (i == 0) {
-						t.Fatalf("place %d has the turn: %v", i, granted[turn])
-					}
+			if status, err := l.Status(t.Context()); err != nil || status.Running != running || status.Waiting != max(0, len(queue)-1) {
+				t.Fatalf("with %d in the queue the lane is %+v: %v", len(queue), status, err)
+			}
+			for i, call := range queue {
+				limit := time.Duration(0)
+				if i == 0 {
+					limit = rig.Patience
+				}
+				call.granted = call.granted || call.Wait(t.Context(), limit) == nil
+				if call.granted != (i == 0) {
+					t.Fatalf("place %d has the turn: %v", i, call.granted)
 				}
 			}
 		}
@@ -188,6 +180,7 @@ func TestTurnsFollowAQueue(t *testing.T) {
 }
 
 func TestBusyLane(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, "<script>count = 0</script>")
 	release := occupy(t, c)
 	c.Call("browser_status", nil).Want(fmt.Sprintf("lanes.active.#(name==%q).running", c.Lane), "browser_run")
@@ -211,7 +204,8 @@ func TestBusyLane(t *testing.T) {
 	c.Sees("count", lane.MaxWaiting)
 }
 
-func TestClosingALaneEndsItsCallsAndItsownTabs(t *testing.T) {
+func TestClosingALaneEndsItsCallsAndItsOwnTabs(t *testing.T) {
+	t.Parallel()
 	c, other := rig.Open(t, "one"), rig.Shared(t).Lane(t, "lender")
 	lent := other.Visit("about:blank").Text("targetId")
 	first := listed(c, "targetId")
@@ -229,6 +223,7 @@ func TestClosingALaneEndsItsCallsAndItsownTabs(t *testing.T) {
 }
 
 func TestSelectingInOneLaneMovesNoOther(t *testing.T) {
+	t.Parallel()
 	a, b := rig.Open(t, "<title>A</title>"), rig.Shared(t).Lane(t, "b")
 	own := b.Visit("data:text/html,<title>B</title>").Text("targetId")
 	b.Call("chrome_tab", rig.Map{"action": "new"})
@@ -238,6 +233,7 @@ func TestSelectingInOneLaneMovesNoOther(t *testing.T) {
 }
 
 func TestClosedTabIsNeverReplacedByAnother(t *testing.T) {
+	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
 	site := rig.Serve(t, rig.Routes{"/": `<button style="position:fixed;inset:0" onclick="window.hit=1">Pay</button>`})
 	front := chrome.Attach(chrome.OpenTab(site.URL + "/?person"))
@@ -258,6 +254,7 @@ func TestClosedTabIsNeverReplacedByAnother(t *testing.T) {
 }
 
 func TestATabClosesInTheMiddleOfANavigation(t *testing.T) {
+	t.Parallel()
 	rig.NewLane(t).Call("browser_run", rig.Map{"code": fmt.Sprintf(`
 for _ in range(5):
     tab = new_tab(); js("1"); cdp("Page.navigate", url=%q); close_tab()
@@ -265,6 +262,7 @@ for _ in range(5):
 }
 
 func TestIsolatedLaneHasItsOwnCookies(t *testing.T) {
+	t.Parallel()
 	site := rig.Serve(t, rig.Routes{"/": `<a href="/?popup" target="_blank">more</a>`})
 	shared, sibling, isolated := rig.NewLane(t), rig.Shared(t).Lane(t, "sibling"), rig.Shared(t).Lane(t, "second account")
 	isolated.Call("browser_lane", rig.Map{"action": "open", "isolated": true})
@@ -290,6 +288,7 @@ switch_tab(cdp("Target.createTarget", url="about:blank", background=True)); goto
 }
 
 func TestRetriedScriptActsOnce(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, `<script>sent = 0</script><button onclick="sent++">Send</button>`)
 	request := c.Request("browser_run", rig.Map{"code": "ax_click(text='send'); wait(.3); print('sent')"})
 	request.IdempotencyKey = t.Name() + time.Now().String()
@@ -301,6 +300,7 @@ func TestRetriedScriptActsOnce(t *testing.T) {
 }
 
 func TestOnlyIdleLanesExpire(t *testing.T) {
+	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
 	persons := chrome.OpenTab("data:text/html,person")
 	n := rig.Start(t, rig.Map{"cdp-url": chrome.URL, "max-lanes": 5})
@@ -328,6 +328,7 @@ func TestOnlyIdleLanesExpire(t *testing.T) {
 }
 
 func TestLanesAreRebuiltAfterAKill(t *testing.T) {
+	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
 	site := rig.Serve(t, rig.Routes{"/": `<script src="/app.js"></script><button onclick="go()">Go</button>`, "/app.js": "function go() {\n  window.went = true\n}"})
 	p := rig.NewProgram(t, "CDP_NODE_CDP_URL="+chrome.URL)

@@ -1,5 +1,7 @@
 package lane
 
+import "context"
+
 // maxOutlines bounds the ways of looking at a page that a lane keeps a last outline for.
 const maxOutlines = 4
 
@@ -17,14 +19,19 @@ type Paged struct {
 }
 
 // SwapOutline keeps an outline, and returns the last one of that tab with the same options.
-func (l *Lane) SwapOutline(targetID, options string, lines []string) (previous []string, had bool) {
-	_ = l.actor.Ask(func(s *state) {
-		o := &s.outlines
-		if previous, had = o.last[options]; o.targetID != targetID || !had && len(o.last) == maxOutlines {
-			o.targetID, o.last, previous, had = targetID, map[string][]string{}, nil, false
-		}
-		o.last[options] = lines
-	})
+func (l *Lane) SwapOutline(ctx context.Context, targetID, options string, lines []string) (previous []string, had bool, err error) {
+	err = l.ask(ctx, func(s *state) { previous, had = s.outlines.swap(targetID, options, lines) })
+	return previous, had, err
+}
+
+func (o *outlines) swap(targetID, options string, lines []string) (previous []string, had bool) {
+	_, known := o.last[options]
+	if o.targetID != targetID || !known && len(o.last) == maxOutlines {
+		o.targetID = targetID
+		o.last = map[string][]string{}
+	}
+	previous, had = o.last[options]
+	o.last[options] = lines
 	return previous, had
 }
 
@@ -32,7 +39,8 @@ func (l *Lane) SwapOutline(targetID, options string, lines []string) (previous [
 func (l *Lane) SetPaged(paged Paged) { l.actor.Tell(func(s *state) { s.outlines.paged = paged }) }
 
 // Paged returns what SetPaged kept.
-func (l *Lane) Paged() (paged Paged) {
-	_ = l.actor.Ask(func(s *state) { paged = s.outlines.paged })
-	return paged
+func (l *Lane) Paged(ctx context.Context) (Paged, error) {
+	var paged Paged
+	err := l.ask(ctx, func(s *state) { paged = s.outlines.paged })
+	return paged, err
 }

@@ -1,15 +1,17 @@
 package lane
 
 import (
+	"context"
 	"slices"
 
 	"github.com/cdp-node/cdp-node/actors/target/capture"
 )
 
 // Recordings lists the lane's traces, profiles and videos that have not been collected.
-func (l *Lane) Recordings() (all []*capture.Recording) {
-	_ = l.actor.Ask(func(s *state) { all = slices.Clone(s.recordings) })
-	return all
+func (l *Lane) Recordings(ctx context.Context) ([]*capture.Recording, error) {
+	var all []*capture.Recording
+	err := l.ask(ctx, func(s *state) { all = slices.Clone(s.recordings) })
+	return all, err
 }
 
 // AddRecording keeps a recording until it is collected, whatever becomes of its tab.

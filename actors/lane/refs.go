@@ -7,7 +7,7 @@ import (
 	"github.com/cdp-node/cdp-node/buffers"
 )
 
-// refBlock is how many refs are reserved in the log at a time.
+// refBlock is how many refs are reserved in the store at a time.
 const refBlock = 1000
 
 // refs numbers elements across all tabs and restarts, so that a ref from
@@ -28,7 +28,8 @@ func openRefs(ctx context.Context, state *buffers.State) (*refs, error) {
 func (r *refs) next() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.last++; r.last+refBlock/2 > r.reserved {
+	r.last++
+	if r.last+refBlock/2 > r.reserved {
 		r.reserved = r.last + refBlock
 		r.state.Put("counter", "refs", r.reserved, 0)
 	}

@@ -1,8 +1,8 @@
 package lane
 
 import (
-	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -29,31 +29,27 @@ const (
 
 // Tab returns the tab that a call means: targetID if given, else the lane's current one.
 func (l *Lane) Tab(ctx context.Context, targetID string, intent Intent) (*target.Tab, error) {
+	r := l.registry
 	if targetID != "" {
-		return l.registry.tab(ctx, targetID, "")
+		return r.tab(ctx, targetID, "")
 	}
-	if tab := l.registry.Browser.Recorded(l.Record().Current); tab != nil {
-		return tab, nil
-	}
-	unlock, err := l.lockOpening(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	instance, launched, err := l.registry.Browser.Instance(ctx)
-	if err != nil {
-		return nil, err
-	}
-	record := l.Record()
-	if record.Current != "" {
-		tab, err := l.registry.tab(ctx, record.Current, cmp.Or(record.LastURL, "about:blank"))
-		if !fault.Is(err, fault.TabClosed) {
-			return tab, err
+	if record := l.Record(); !record.Evicted {
+		if tab := r.Browser.Recorded(record.Current); tab != nil {
+			return tab, nil
 		}
-		if gone := fault.From(err); intent != Visit && record.Instance != instance {
-			return nil, fault.New(fault.TabClosed, "Chrome has restarted, and %s", gone.Message).Next("%s", gone.Hint)
-		} else if intent != Visit {
-			return nil, err
+	}
+	if err := l.opening.enter(ctx); err != nil {
+		return nil, err
+	}
+	defer l.opening.leave()
+	instance, launched, err := r.Browser.Instance(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if record := l.Record(); record.Current != "" {
+		tab, err := r.currentTab(ctx, record, instance)
+		if intent != Visit || !fault.Is(err, fault.TabClosed) {
+			return tab, err
 		}
 	} else if !launched && !record.ownContext() && l.meansFront(intent) {
 		if tab, err := l.adoptFront(ctx); tab != nil || err != nil {
@@ -61,6 +57,37 @@ func (l *Lane) Tab(ctx context.Context, targetID string, intent Intent) (*target
 		}
 	}
 	return l.open(ctx)
+}
+
+// currentTab gives a lane's current tab, or says why it is gone.
+func (r *Registry) currentTab(ctx context.Context, record *Record, instance string) (*target.Tab, error) {
+	if record.Evicted {
+		return nil, fault.New(fault.TabClosed, "%s", evictionNotice(record.whereabouts())).Next("open the page again with chrome_navigate")
+	}
+	tab, err := r.tab(ctx, record.Current, record.whereabouts())
+	if fault.Is(err, fault.TabClosed) && record.Instance != instance {
+		gone := fault.From(err)
+		return nil, fault.New(fault.TabClosed, "Chrome has restarted, and %s", gone.Message).Next("%s", gone.Hint)
+	}
+	return tab, err
+}
+
+// tab tells a tab that has closed from an id that never was one. lastURL, if
+// set, says that it was one, and is used where the log has lost its URL.
+func (r *Registry) tab(ctx context.Context, targetID, lastURL string) (*target.Tab, error) {
+	tab, err := r.Browser.Tab(ctx, targetID)
+	if !fault.Is(err, fault.NotFound) || !events.IsToken(targetID) {
+		return tab, err
+	}
+	hasURL := func(event *events.Event) bool { return event.Data.(*events.Page).URL != "" }
+	moves, readErr := r.config.Log.Read(ctx, buffers.Query{TargetID: targetID, Kind: events.KindPage, Limit: 1, First: true, Match: hasURL})
+	if readErr == nil && len(moves.Events) > 0 {
+		lastURL = moves.Events[0].Data.(*events.Page).URL
+	}
+	if lastURL == "" {
+		return nil, err
+	}
+	return nil, target.ErrClosed(lastURL)
 }
 
 // meansFront reports whether a first call means the page that a person has in front.
@@ -71,52 +98,67 @@ func (l *Lane) meansFront(intent Intent) bool {
 	return intent == Use
 }
 
-func (l *Lane) lockOpening(ctx context.Context) (unlock func(), err error) {
-	select {
-	case l.opening <- struct{}{}:
-		return func() { <-l.opening }, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-}
-
-// tab tells a tab that has closed from an id that never was one. lastURL, if
-// set, says that it was one, and is used where the log no longer has its URL.
-func (r *Registry) tab(ctx context.Context, targetID, lastURL string) (*target.Tab, error) {
-	tab, err := r.Browser.Tab(ctx, targetID)
-	if !fault.Is(err, fault.NotFound) || !events.IsToken(targetID) {
-		return tab, err
-	}
-	moves, _ := r.config.Log.Read(ctx, buffers.Query{TargetID: targetID, Kind: events.KindPage, Limit: 1, First: true,
-		Match: func(event *events.Event) bool { return event.Data.(*events.Page).URL != "" }})
-	if len(moves.Events) > 0 {
-		lastURL = moves.Events[0].Data.(*events.Page).URL
-	}
-	if lastURL == "" {
-		return nil, err
-	}
-	return nil, target.ErrClosed(lastURL)
-}
-
-// adoptFront makes the page that the person has in front the lane's, unless another lane has it.
+// adoptFront makes the page that the person has in front the lane's. It gives nil if there is none, or another lane has it.
 func (l *Lane) adoptFront(ctx context.Context) (*target.Tab, error) {
 	r := l.registry
-	r.adopting.Lock()
-	defer r.adopting.Unlock()
-	front, err := r.Browser.Front(ctx, func(id string) bool { _, tie := r.holder(id); return tie.Opened && !tie.Shown })
-	if err != nil || front == "" || r.Owner(front) != "" {
-		return nil, err
+	openedByLane := func(targetID string) bool {
+		_, tab := r.holder(targetID)
+		return tab.disposable()
 	}
-	return l.take(ctx, front, Tab{})
+	for {
+		front, err := r.Browser.Front(ctx, openedByLane)
+		if err != nil || front == "" {
+			return nil, err
+		}
+		// A tab that another lane is opening is nobody's for a moment, and may have been taken for the person's.
+		if err := r.awaitCreations(ctx); err != nil {
+			return nil, err
+		}
+		if openedByLane(front) {
+			continue
+		}
+		if !r.claim(front, l) {
+			return nil, nil
+		}
+		return l.takeClaimed(ctx, front)
+	}
+}
+
+// awaitCreations waits until each tab that a lane has asked Chrome for so far is in that lane's record.
+func (r *Registry) awaitCreations(ctx context.Context) error {
+	r.mu.Lock()
+	creations := slices.Collect(maps.Values(r.creating))
+	r.mu.Unlock()
+	for _, created := range creations {
+		select {
+		case <-created:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+// beginCreation makes awaitCreations wait until end is called.
+func (r *Registry) beginCreation(l *Lane) (end func()) {
+	created := make(chan struct{})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.creating[l] = created
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.creating, l)
+		close(created)
+	}
 }
 
 // NewTab opens a blank tab, and makes it the current one.
 func (l *Lane) NewTab(ctx context.Context) (*target.Tab, error) {
-	unlock, err := l.lockOpening(ctx)
-	if err != nil {
+	if err := l.opening.enter(ctx); err != nil {
 		return nil, err
 	}
-	defer unlock()
+	defer l.opening.leave()
 	return l.open(ctx)
 }
 
@@ -125,11 +167,12 @@ func (l *Lane) open(ctx context.Context) (*target.Tab, error) {
 	if err != nil {
 		return nil, err
 	}
-	tab, err := l.take(ctx, id, Tab{Opened: true})
-	if err == nil {
-		tab.AwaitRenderer(ctx)
+	tab, err := l.makeCurrent(ctx, id, OwnedTab{Opened: true})
+	if err != nil {
+		return nil, err
 	}
-	return tab, err
+	tab.AwaitRenderer(ctx)
+	return tab, nil
 }
 
 // Opener makes a tab in a browser context, which is empty for the profile's own.
@@ -137,46 +180,50 @@ type Opener func(ctx context.Context, contextID string) (targetID string, err er
 
 // Create adds a tab to the lane's own, and leaves the current one as it is.
 func (l *Lane) Create(ctx context.Context, open Opener) (string, error) {
-	unlock, err := l.lockOpening(ctx)
-	if err != nil {
+	if err := l.opening.enter(ctx); err != nil {
 		return "", err
 	}
-	defer unlock()
+	defer l.opening.leave()
 	id, err := l.create(ctx, open)
 	if err != nil {
 		return "", err
 	}
-	// Chrome also makes targets that the node does not list.
-	if tab, err := l.registry.Browser.Tab(ctx, id); err == nil {
-		_ = tab.Configure(ctx, l.Record().setup(id))
+	l.registry.journal.await(ctx)
+	tab, err := l.registry.Browser.Tab(ctx, id)
+	if err != nil {
+		return id, nil //nolint:nilerr // Chrome also makes targets that the node does not list.
 	}
-	return id, nil
+	return id, l.configure(ctx, tab)
 }
 
+// create does not wait for the store.
 func (l *Lane) create(ctx context.Context, open Opener) (string, error) {
+	r := l.registry
 	if err := l.followInstance(ctx); err != nil {
 		return "", err
 	}
+	arrived, err := l.reservePlace(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer arrived()
 	// Once Chrome is asked, its answer is awaited even by a cancelled call, or what it made would be nobody's.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), createLimit)
 	defer cancel()
-	if record := l.Record(); record.ownContext() && record.ContextID == "" {
-		contextID, err := l.newContext(ctx)
-		if err = cmp.Or(err, l.update(ctx, func(r *Record) { r.ContextID = contextID })); err != nil {
-			return "", err
-		}
+	if err := l.ensureContext(ctx); err != nil {
+		return "", err
 	}
-	// A person's Chrome shows the new tab for a moment as nobody's; no other lane may take it then.
-	l.registry.adopting.RLock()
-	defer l.registry.adopting.RUnlock()
+	created := r.beginCreation(l)
+	defer created()
 	id, err := open(ctx, l.Record().ContextID)
 	if err != nil {
 		return "", err
 	}
-	if err = l.update(ctx, func(r *Record) { r.Tabs[id] = Tab{Opened: true} }); err != nil {
-		_ = l.registry.Browser.CloseTab(ctx, id) // The lane closed meanwhile.
+	if err := l.ask(ctx, func(s *state) { s.addTab(id, OwnedTab{Opened: true}) }); err != nil {
+		_ = r.Browser.CloseTab(ctx, id) // The lane closed meanwhile, which is what its caller must hear.
+		return "", err
 	}
-	return id, err
+	return id, nil
 }
 
 // followInstance forgets the tabs and the context of a Chrome that has since restarted.
@@ -185,97 +232,61 @@ func (l *Lane) followInstance(ctx context.Context) error {
 	if err != nil || instance == l.Record().Instance {
 		return err
 	}
-	return l.actor.Ask(func(s *state) {
-		s.change(func(r *Record) { r.Instance, r.ContextID, r.Tabs = instance, "", map[string]Tab{} })
-	})
-}
-
-// take makes a tab the current one. tie counts if the lane has none to it yet.
-func (l *Lane) take(ctx context.Context, targetID string, tie Tab) (*target.Tab, error) {
-	tab, err := l.registry.tab(ctx, targetID, "")
-	if err == nil {
-		err = l.followInstance(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	err = l.update(ctx, func(r *Record) {
-		if known, has := r.Tabs[targetID]; has {
-			known.Borrowed = tie.Borrowed
-			tie = known
+	return l.ask(ctx, func(s *state) {
+		if instance != l.Record().Instance {
+			s.commit(change{Type: events.TypeInstance, Lane: events.Lane{Instance: instance}})
 		}
-		r.Tabs[targetID], r.Current, r.LastURL = tie, targetID, ""
 	})
-	if !tie.Borrowed {
-		_ = tab.Configure(ctx, l.Record().setup(targetID))
-	}
-	return tab, err
 }
 
 // Select makes a tab the current one. One that is another lane's stays that lane's.
 func (l *Lane) Select(ctx context.Context, targetID string) (*target.Tab, error) {
-	owner := l.registry.Owner(targetID)
-	return l.take(ctx, targetID, Tab{Borrowed: owner != "" && owner != l.Name})
-}
-
-// editTie changes the tie of the lane that holds a tab; if none does, this one borrows it.
-func (l *Lane) editTie(ctx context.Context, targetID string, edit func(*Tab)) error {
-	holder, tie := l.registry.holder(targetID)
-	if holder == nil {
-		holder, tie = l, Tab{Borrowed: true}
-		if err := l.followInstance(ctx); err != nil {
-			return err
-		}
+	if err := l.opening.enter(ctx); err != nil {
+		return nil, err
 	}
-	edit(&tie)
-	return holder.update(ctx, func(r *Record) { r.Tabs[targetID] = tie })
-}
-
-// Show raises a tab, and asks a person to look at it.
-func (l *Lane) Show(ctx context.Context, tab *target.Tab) error {
-	err := l.Raise(ctx, tab)
-	if err == nil {
-		tab.Person().Invite(l.Name)
+	defer l.opening.leave()
+	// An id that is no tab's must not cost another lane its place.
+	if _, err := l.registry.tab(ctx, targetID, ""); err != nil {
+		return nil, err
 	}
-	return err
-}
-
-// Raise brings a tab to the front. From then on only a call that names it closes it.
-func (l *Lane) Raise(ctx context.Context, tab *target.Tab) error {
-	if err := l.editTie(ctx, tab.ID, func(tie *Tab) { tie.Shown = true }); err != nil {
-		return err
+	if l.registry.claim(targetID, l) {
+		return l.takeClaimed(ctx, targetID)
 	}
-	return l.registry.Browser.Show(ctx, tab.ID)
+	return l.makeCurrent(ctx, targetID, OwnedTab{Borrowed: true})
 }
 
-// SaveBreakpoints stores a tab's breakpoints, to set them again after a reconnect or a restart.
-func (l *Lane) SaveBreakpoints(ctx context.Context, tab *target.Tab) error {
-	var asked []target.Breakpoint
-	all, err := tab.Debugger().Breakpoints(ctx)
+// takeClaimed makes a tab that the lane has claimed its own, and its current one.
+func (l *Lane) takeClaimed(ctx context.Context, targetID string) (*target.Tab, error) {
+	defer l.registry.releaseClaim(targetID)
+	arrived, err := l.reservePlace(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, b := range all {
-		asked = append(asked, b.Asked)
-	}
-	return l.editTie(ctx, tab.ID, func(tie *Tab) { tie.Breakpoints = asked })
+	defer arrived()
+	return l.makeCurrent(ctx, targetID, OwnedTab{})
 }
 
-// ConfineFiles lets a tab, and the lane's later ones, load file: URLs only under roots.
-func (l *Lane) ConfineFiles(ctx context.Context, tab *target.Tab, roots []string) error {
-	err := l.update(ctx, func(r *Record) {
-		r.FileRoots = append([]string{}, slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.FileRoots, roots))))...)
+// makeCurrent adds a tab to the lane as addTab does, and makes it the current one.
+func (l *Lane) makeCurrent(ctx context.Context, targetID string, as OwnedTab) (*target.Tab, error) {
+	tab, err := l.registry.tab(ctx, targetID, "")
+	if err != nil {
+		return nil, err
+	}
+	if err := l.followInstance(ctx); err != nil {
+		return nil, err
+	}
+	err = l.update(ctx, func(s *state) {
+		s.addTab(targetID, as)
+		if l.Record().Current != targetID {
+			s.commit(change{Type: events.TypeTab, TargetID: targetID})
+		}
 	})
-	setup := l.Record().setup(tab.ID)
-	setup.Lane = l.registry.Owner(tab.ID)
-	_ = tab.Configure(ctx, setup)
-	return err
+	if err != nil || as.Borrowed {
+		return tab, err
+	}
+	return tab, l.configure(ctx, tab)
 }
 
-// Keep marks a tab as one that a person is using, so that it outlives its lane.
-func (r *Registry) Keep(ctx context.Context, targetID string) error {
-	if l, _ := r.holder(targetID); l != nil {
-		return l.editTie(ctx, targetID, func(tie *Tab) { tie.Shown = true })
-	}
-	return nil
-}
+// MayDiscard reports whether the lane may leave a tab's page although that asks to stay:
+// whether the lane opened the tab, and no person has been shown it or has taken it over.
+func (l *Lane) MayDiscard(targetID string) bool { return l.Record().Tabs[targetID].disposable() }

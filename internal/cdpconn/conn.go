@@ -93,16 +93,24 @@ func (c *Conn) Session(id string) Session { return Session{conn: c, ID: id} }
 
 // Tap shows every event to handler as well, until untap is called.
 func (c *Conn) Tap(handler Handler) (untap func()) {
-	edit := func(added ...*Handler) {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if present := c.taps.Load(); present != nil {
-			added = append(added, slices.DeleteFunc(slices.Clone(*present), func(tap *Handler) bool { return tap == &handler })...)
-		}
-		c.taps.Store(&added)
+	tap := &handler
+	c.editTaps(func(taps []*Handler) []*Handler { return append(taps, tap) })
+	return func() {
+		c.editTaps(func(taps []*Handler) []*Handler {
+			return slices.DeleteFunc(taps, func(other *Handler) bool { return other == tap })
+		})
 	}
-	edit(&handler)
-	return func() { edit() }
+}
+
+// editTaps replaces the taps by what edit makes of a copy, so that the reader needs no lock for them.
+func (c *Conn) editTaps(edit func([]*Handler) []*Handler) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var taps []*Handler
+	if present := c.taps.Load(); present != nil {
+		taps = slices.Clone(*present)
+	}
+	c.taps.Store(new(edit(taps)))
 }
 
 // Done is closed when the connection has ended.

@@ -165,7 +165,8 @@ func (h *Health) listLanes(c *tools.Call, all []toolgw.LaneStatus) {
 	for _, status := range toolgw.LanesOf(tenant, all) {
 		h.Lanes.Active = append(h.Lanes.Active, activeLane{status, daemon.Name(c.Settings, wire.StoredLane(tenant, status.Name))})
 	}
-	h.check("lanes", fmt.Sprintf("%d of at most %d", len(all), c.Settings.MaxLanes), nil)
+	withTabs := len(c.Gateway.Lanes.Occupancy().Occupants)
+	h.check("lanes", fmt.Sprintf("%d open; with tabs, %d of at most %d", len(all), withTabs, c.Settings.MaxLanes), nil)
 }
 
 // checkAutopilot never makes the node unhealthy, since the autopilot is optional.

@@ -56,8 +56,12 @@ func depart(ctx context.Context, c *tools.Call, args *departArgs) (*departure, e
 	return &departure{FrameID: arrival.FrameID, LoaderID: arrival.LoaderID, ErrorText: arrival.ErrorText}, nil
 }
 
-func ownTabs(_ context.Context, c *tools.Call, _ *wire.Place) (map[string]any, error) {
-	return map[string]any{"tabs": append([]string{}, c.Lane.Status().Tabs...)}, nil
+func ownTabs(ctx context.Context, c *tools.Call, _ *wire.Place) (map[string]any, error) {
+	status, err := c.Lane.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return map[string]any{"tabs": append([]string{}, status.Tabs...)}, nil
 }
 
 type jsArgs struct {

@@ -42,8 +42,28 @@ func (c *Call) begin(ctx context.Context) (context.Context, error) {
 	return page.Describing(ctx, c.Elements), nil
 }
 
-// end leaves the tab usable for the next call, if this one was stopped while the page's script ran.
+// end does what comes after every handler.
 func (c *Call) end(ctx context.Context, err error) error {
+	c.addNotice(ctx)
+	return c.unstick(ctx, err)
+}
+
+// addNotice tells the caller what has happened to the lane since its last call.
+// A script's own calls leave that to the script's result.
+func (c *Call) addNotice(ctx context.Context) {
+	if c.Lane == nil || c.Internal || c.Request.Turn != "" {
+		return
+	}
+	// A lane that has closed has nothing to tell.
+	if notice, err := c.Lane.TakeNotice(ctx); err == nil && notice != "" {
+		c.AddToResult(&struct {
+			Notice string `json:"notice"`
+		}{notice})
+	}
+}
+
+// unstick leaves the tab usable for the next call, if this one was stopped while the page's script ran.
+func (c *Call) unstick(ctx context.Context, err error) error {
 	// Only the call that has the turn may stop the page's script.
 	if err == nil || ctx.Err() == nil || c.Tab == nil || !c.Queues || fault.Is(err, fault.Busy) {
 		return err

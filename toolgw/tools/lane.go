@@ -49,7 +49,7 @@ type laneOpened struct {
 func manageLane(ctx context.Context, c *Call, args *laneArgs) (any, error) {
 	switch args.Action {
 	case "list":
-		return &lanesResult{toolgw.LanesOf(c.tenant(), c.Gateway.LaneStatuses(ctx))}, nil
+		return &lanesResult{toolgw.LanesOf(c.tenant(), c.Gateway.Lanes.Statuses(ctx))}, nil
 	case "close":
 		return closeLane(ctx, c)
 	}

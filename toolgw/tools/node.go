@@ -58,7 +58,9 @@ func connect(ctx context.Context, c *Call, _ *none) (*toolgw.Status, error) {
 }
 
 func disconnect(ctx context.Context, c *Call, _ *none) (*toolgw.Status, error) {
-	c.Browser().Disconnect()
+	if err := c.Browser().Disconnect(ctx); err != nil {
+		return nil, err
+	}
 	return nodeStatus(ctx, c, nil)
 }
 

@@ -53,7 +53,7 @@ func (c *Call) overview(ctx context.Context) *toolgw.Overview {
 	if c.tenant() == "" {
 		view.Settings = viewSettings(c.Settings)
 	}
-	for _, status := range toolgw.LanesOf(c.tenant(), c.Gateway.LaneStatuses(ctx)) {
+	for _, status := range toolgw.LanesOf(c.tenant(), c.Gateway.Lanes.Statuses(ctx)) {
 		view.Lanes = append(view.Lanes, toolgw.ViewOfLane(status))
 	}
 	if view.Browser.Phase != browser.Connected {

@@ -51,7 +51,7 @@ func sendRaw(ctx context.Context, c *Call, args *rawArgs) (*rawResult, error) {
 	var err error
 	toTab := args.SessionID == "" && args.TargetID != ""
 	if !toTab {
-		result, err = c.Browser().Raw(ctx, args.SessionID, args.Method, args.Params)
+		result, err = c.Browser().Raw(ctx, c.Place.Lane, args.SessionID, args.Method, args.Params)
 		refusal, refused := errors.AsType[*cdpconn.Error](err)
 		toTab = refused && refusal.UnknownMethod() && args.SessionID == ""
 	}
@@ -60,7 +60,7 @@ func sendRaw(ctx context.Context, c *Call, args *rawArgs) (*rawResult, error) {
 		if pageErr != nil {
 			return nil, pageErr
 		}
-		result, err = c.Browser().Raw(ctx, tab.Session().ID, args.Method, args.Params)
+		result, err = c.Browser().Raw(ctx, c.Place.Lane, tab.Session().ID, args.Method, args.Params)
 	}
 	if err != nil {
 		return nil, err

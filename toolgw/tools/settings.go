@@ -73,7 +73,9 @@ func saveSecret(_ context.Context, c *Call, args *secretArgs) (*none, error) {
 // launch starts the node's own Chrome in place of the one that the settings name. The file stays as it is.
 func launch(ctx context.Context, c *Call, _ *none) (*none, error) {
 	if !c.Settings.Launches() {
-		c.Browser().Disconnect()
+		if err := c.Browser().Disconnect(ctx); err != nil {
+			return nil, err
+		}
 		own := settings.Given{"mode": []byte(`"dedicated"`), "cdp-url": []byte(`""`), "host": []byte(`""`), "port": []byte(`0`)}
 		if err := c.Gateway.Settings.Apply(own, false); err != nil {
 			return nil, err

@@ -63,12 +63,16 @@ func snapshot(ctx context.Context, c *Call, args *snapshotArgs) (*snapshotResult
 		return nil, err
 	}
 	result := &snapshotResult{}
-	paged := c.Lane.Paged()
+	var paged lane.Paged
 	if args.Cursor == 0 {
-		if paged, err = c.takeOutline(ctx, tab, args, &result.snapshotSummary); err != nil {
-			return nil, err
-		}
-	} else if paged.TargetID != tab.ID || args.Cursor >= uint64(len(paged.Lines)) {
+		paged, err = c.takeOutline(ctx, tab, args, &result.snapshotSummary)
+	} else {
+		paged, err = c.Lane.Paged(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if args.Cursor > 0 && (paged.TargetID != tab.ID || args.Cursor >= uint64(len(paged.Lines))) {
 		return nil, toolgw.Invalid("the cursor is not of this lane's last outline of this tab", "take a new snapshot, without a cursor")
 	}
 	lines := paged.Lines[args.Cursor:]
@@ -106,7 +110,10 @@ func (c *Call) takeOutline(ctx context.Context, tab *target.Tab, args *snapshotA
 		return lane.Paged{}, err
 	}
 	paged := lane.Paged{TargetID: tab.ID, URL: taken.URL, Title: events.Cut(taken.Title, 300), Lines: taken.Lines}
-	previous, had := c.Lane.SwapOutline(tab.ID, fmt.Sprint(args.root(), options), taken.Lines)
+	previous, had, err := c.Lane.SwapOutline(ctx, tab.ID, fmt.Sprint(args.root(), options), taken.Lines)
+	if err != nil {
+		return lane.Paged{}, err
+	}
 	summary.UnreadFrames = taken.Unread
 	switch {
 	case args.Diff && !had:

@@ -225,12 +225,12 @@ func (s *storageCall) allows(c webstate.Cookie) bool {
 	return s.allowsHost(c.Host()) || slices.ContainsFunc(s.Settings.AllowHost, sentToAllowed)
 }
 
-// scope gives the origins and the cookies that the call means.
-func (s *storageCall) scope() (origins []string, covers func(webstate.Cookie) bool) {
+// scope gives the origins and the cookies that the call means, given the lane's sites.
+func (s *storageCall) scope(laneSites []string) (origins []string, covers func(webstate.Cookie) bool) {
 	if s.origin != "" {
 		return []string{s.origin}, func(c webstate.Cookie) bool { return c.SentTo(webstate.HostOf(s.origin)) }
 	}
-	known := append(s.Lane.Sites(), target.Origin(s.Tab.Status().URL))
+	known := append(laneSites, target.Origin(s.Tab.Status().URL))
 	sites := map[string]bool{}
 	for _, site := range known {
 		sites[webstate.SiteOf(webstate.HostOf(site))] = true
@@ -249,7 +249,11 @@ func (s *storageCall) scope() (origins []string, covers func(webstate.Cookie) bo
 
 func (s *storageCall) read(ctx context.Context) (*webstate.State, error) {
 	state := &webstate.State{Cookies: []webstate.Cookie{}, Origins: []webstate.Origin{}}
-	origins, covers := s.scope()
+	laneSites, err := s.Lane.Sites(ctx)
+	if err != nil {
+		return nil, err
+	}
+	origins, covers := s.scope(laneSites)
 	other := func(name string) bool { return s.args.Name != "" && name != s.args.Name }
 	if s.args.Only != "localStorage" {
 		all, err := storage.Cookies(ctx, s.Tab)

@@ -78,7 +78,11 @@ func trace(ctx context.Context, c *Call, args *traceArgs) (*traceResult, error) 
 
 func startRecording(ctx context.Context, c *Call, tab *target.Tab, args *traceArgs) (*traceResult, error) {
 	kind := cmp.Or(args.Kind, capture.Performance)
-	if slices.ContainsFunc(c.Lane.Recordings(), func(r *capture.Recording) bool { return r.Kind == kind }) {
+	recordings, err := c.Lane.Recordings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(recordings, func(r *capture.Recording) bool { return r.Kind == kind }) {
 		return nil, fault.New(fault.Conflict, "lane %q has a %s recording already", c.LaneName(), kind).Next("stop that one first")
 	}
 	file, err := files.Create(c.Settings, recordingNames[kind])
@@ -101,7 +105,11 @@ func stopRecording(ctx context.Context, c *Call, args *traceArgs) (*traceResult,
 	if err != nil {
 		return nil, err
 	}
-	meant := slices.DeleteFunc(c.Lane.Recordings(), func(r *capture.Recording) bool {
+	recordings, err := c.Lane.Recordings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	meant := slices.DeleteFunc(recordings, func(r *capture.Recording) bool {
 		return args.Kind != "" && r.Kind != args.Kind || args.TargetID != "" && r.Tab.ID != args.TargetID
 	})
 	if len(meant) == 0 {

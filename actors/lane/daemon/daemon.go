@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"io/fs"
@@ -27,9 +26,12 @@ type Daemon struct {
 	ctx              context.Context
 	cancel           context.CancelFunc
 	serving          sync.WaitGroup
-	feed             feed
+	events           rawEvents
 
-	listener net.Listener // Guarded by the pool, as is file.
+	// keepSocket alone touches the socket. It answers each of checks, and closes unbound once the socket is gone.
+	checks   chan chan error
+	unbound  chan struct{}
+	listener net.Listener
 	file     fs.FileInfo
 
 	mu        sync.Mutex
@@ -70,15 +72,17 @@ type request struct {
 type reply = map[string]any
 
 func newDaemon(name, dir string, l *lane.Lane, chrome *browser.Browser) *Daemon {
-	d := &Daemon{name: name, dir: dir, token: rand.Text(), lane: l, browser: chrome}
+	d := &Daemon{
+		name:    name,
+		dir:     dir,
+		token:   rand.Text(),
+		lane:    l,
+		browser: chrome,
+		checks:  make(chan chan error),
+		unbound: make(chan struct{}),
+	}
 	d.ctx, d.cancel = context.WithCancel(context.Background())
 	return d
-}
-
-func (d *Daemon) stop() {
-	d.cancel()
-	d.unlisten()
-	d.feed.close()
 }
 
 // Env gives the variables by which a harness finds the daemon.
@@ -97,7 +101,8 @@ func (d *Daemon) Recording() string {
 // for them, so that none acts in the next call's turn.
 func (d *Daemon) Begin(ctx context.Context, turn string, call Caller) (end func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	r, endScript := &run{turn: turn, ctx: ctx, call: call}, d.lane.BeginScript()
+	r := &run{turn: turn, ctx: ctx, call: call}
+	endScript := d.lane.BeginScript()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.runs = append(d.runs, r)
@@ -132,14 +137,17 @@ func (d *Daemon) answer(r *request) (any, error) {
 		d.reset()
 		return reply{"ok": true}, nil
 	}
-	ctx, script := d.ctx, d.join(r.Turn)
+	ctx := d.ctx
+	script := d.join(r.Turn)
 	calls := r.Meta == "tool" || r.Meta == "function"
-	if script != nil {
+	switch {
+	case script != nil:
 		defer script.requests.Done()
 		ctx = script.ctx
-	} else if r.Turn != "" || calls {
-		return nil, fault.New(fault.Canceled, "the script that this request belongs to has ended").Next("run it with browser_run or cdp-node run")
-	} else {
+	case r.Turn != "" || calls:
+		return nil, fault.New(fault.Canceled, "the script that this request belongs to has ended").
+			Next("run it with browser_run or cdp-node run")
+	default:
 		d.lane.Touch(nil) // A lane that a client drives by itself is not idle.
 	}
 	limit := requestLimit
@@ -162,7 +170,7 @@ func (d *Daemon) meta(ctx context.Context, r *request) (any, error) {
 	switch r.Meta {
 	case "drain_events":
 		d.followCurrent(ctx)
-		return reply{"events": d.feed.drain()}, nil
+		return reply{"events": d.events.drain()}, nil
 	case "session":
 		_, session, err := d.current(ctx, lane.Script)
 		return reply{"session_id": session}, err
@@ -184,7 +192,9 @@ func (d *Daemon) meta(ctx context.Context, r *request) (any, error) {
 	case "recording":
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.recording = *cmp.Or(r.Dir, &d.recording)
+		if r.Dir != nil {
+			d.recording = *r.Dir
+		}
 		return reply{"dir": d.recording}, nil
 	}
 	return nil, fault.New(fault.InvalidArgument, "there is no meta request %.100q", r.Meta).Next("see docs/python.md")
@@ -195,5 +205,5 @@ func (d *Daemon) reset() {
 	d.mu.Lock()
 	d.chosen = choice{}
 	d.mu.Unlock()
-	d.feed.close()
+	d.events.close()
 }

@@ -1,13 +1,13 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"regexp"
 	"strings"
 
 	"github.com/mafredri/cdp/rpcc"
+	"github.com/tidwall/gjson"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target"
@@ -42,17 +42,18 @@ func (d *Daemon) current(ctx context.Context, intent lane.Intent) (tab *target.T
 	if err = d.tap(ctx); err != nil {
 		return nil, "", err
 	}
-	if sessionID = tab.Session().ID; chosen.targetID == tab.ID && d.feed.has(chosen.sessionID) {
+	sessionID = tab.Session().ID
+	if chosen.targetID == tab.ID && d.events.has(chosen.sessionID) {
 		sessionID = chosen.sessionID
 	}
-	d.feed.follow(tab, sessionID)
+	d.events.follow(tab, sessionID)
 	return tab, sessionID, nil
 }
 
 func (d *Daemon) tap(ctx context.Context) error {
 	conn, err := d.browser.Conn(ctx)
 	if err == nil && d.ctx.Err() == nil {
-		d.feed.tap(conn)
+		d.events.tap(conn)
 	}
 	return err
 }
@@ -60,7 +61,7 @@ func (d *Daemon) tap(ctx context.Context) error {
 // followCurrent keeps up with a tab that a tool has chosen. It opens none.
 func (d *Daemon) followCurrent(ctx context.Context) {
 	if d.browser.Recorded(d.lane.Record().Current) != nil {
-		_, _, _ = d.current(ctx, lane.Script)
+		_, _, _ = d.current(ctx, lane.Script) // A tab that has just gone has no events to follow.
 	}
 }
 
@@ -87,10 +88,12 @@ func Dialog(tab *target.Tab) map[string]string {
 	if tab == nil {
 		return nil
 	}
-	if status := tab.Status(); status.Dialog != nil {
-		return map[string]string{"type": status.Dialog.Type, "message": status.Dialog.Message, "url": status.URL, "defaultPrompt": status.Dialog.DefaultPrompt}
+	status := tab.Status()
+	dialog := status.Dialog
+	if dialog == nil {
+		return nil
 	}
-	return nil
+	return map[string]string{"type": dialog.Type, "message": dialog.Message, "url": status.URL, "defaultPrompt": dialog.DefaultPrompt}
 }
 
 // choose makes a tab the lane's current one, to be reached through the client's session if it has one.
@@ -106,10 +109,10 @@ func (d *Daemon) choose(ctx context.Context, targetID, sessionID string) (string
 	before := d.chosen.sessionID
 	d.chosen = choice{targetID, sessionID}
 	d.mu.Unlock()
-	if d.feed.has(before) && before != sessionID {
+	if d.events.has(before) && before != sessionID {
 		tab.Session().Sibling(before).Send("Network.disable", nil)
 	}
-	if d.feed.has(sessionID) {
+	if d.events.has(sessionID) {
 		// A tab that shows a dialog would not answer; later commands keep their order all the same.
 		for _, domain := range []string{"Page", "DOM", "Runtime", "Network"} {
 			tab.Session().Sibling(sessionID).Send(domain+".enable", nil)
@@ -127,68 +130,79 @@ func (d *Daemon) command(ctx context.Context, r *request) (any, error) {
 	if r.Method == "" || r.Params[0] != '{' {
 		return nil, fault.New(fault.InvalidArgument, "a request needs a meta, or a method with an object of params").Next("see docs/python.md")
 	}
-	var result any
-	session, err := r.SessionID, d.tap(ctx)
-	switch {
-	case err != nil:
-	case strings.HasPrefix(r.Method, "Target."):
-		result, err = d.targetCommand(ctx, r.Method, r.Params)
-	case session == "":
-		intent := lane.Script
-		if r.Method == "Page.navigate" {
-			intent = lane.Visit
-		}
-		if _, session, err = d.current(ctx, intent); err != nil {
-			break
-		}
-		fallthrough
-	default:
-		if result, err = d.browser.Raw(ctx, session, r.Method, r.Params); errors.Is(err, cdpconn.ErrDetached) && r.SessionID != "" {
-			err = errNoSession
-		}
+	if err := d.tap(ctx); err != nil {
+		return nil, err
 	}
+	send := d.sessionCommand
+	if strings.HasPrefix(r.Method, "Target.") {
+		send = d.targetCommand
+	}
+	result, err := send(ctx, r)
 	// Scripts tidy up with these, and expect no complaint.
 	if errors.Is(err, target.ErrProtected) && (strings.HasSuffix(r.Method, ".disable") || r.Method == "Target.detachFromTarget") {
-		result, err = struct{}{}, nil
+		return reply{"result": struct{}{}}, nil
 	}
 	return reply{"result": result}, err
 }
 
-// targetCommand keeps the lane's books for the commands that open, show and close tabs.
-func (d *Daemon) targetCommand(ctx context.Context, method string, params jsonx.Raw) (any, error) {
-	var ids struct {
-		TargetID  string `json:"targetId"`
-		SessionID string `json:"sessionId"`
-		URL       string `json:"url"`
-	}
-	switch _ = jsonx.Unmarshal(params, &ids); method {
-	case "Target.createTarget":
-		id, err := d.lane.Create(ctx, func(ctx context.Context, contextID string) (string, error) {
-			result, err := d.browser.Raw(ctx, "", method, inLane(params, contextID))
-			_ = jsonx.Unmarshal(result, &ids)
-			return ids.TargetID, err
-		})
-		if tab := d.browser.Recorded(id); tab != nil && (ids.URL == "" || ids.URL == "about:blank") {
-			tab.AwaitRenderer(ctx)
+// sessionCommand sends a command to the session that it names, or else to the lane's tab.
+func (d *Daemon) sessionCommand(ctx context.Context, r *request) (any, error) {
+	if r.SessionID != "" {
+		result, err := d.browser.Raw(ctx, d.lane.Name, r.SessionID, r.Method, r.Params)
+		if errors.Is(err, cdpconn.ErrDetached) {
+			return nil, errNoSession
 		}
-		return reply{"targetId": id}, err
+		return result, err
+	}
+	intent := lane.Script
+	if r.Method == "Page.navigate" {
+		intent = lane.Visit
+	}
+	_, session, err := d.current(ctx, intent)
+	if err != nil {
+		return nil, err
+	}
+	return d.browser.Raw(ctx, d.lane.Name, session, r.Method, r.Params)
+}
+
+// targetCommand keeps the lane up to date with the commands that open, show and close tabs.
+func (d *Daemon) targetCommand(ctx context.Context, r *request) (any, error) {
+	targetID := gjson.GetBytes(r.Params, "targetId").Str
+	switch r.Method {
+	case "Target.createTarget":
+		return d.createTarget(ctx, r.Params)
 	case "Target.closeTarget":
-		if ids.TargetID == d.lane.Record().Current {
+		if targetID == d.lane.Record().Current {
 			d.mu.Lock()
-			d.closedOwn = ids.TargetID
+			d.closedOwn = targetID
 			d.mu.Unlock()
 		}
-		return reply{"success": true}, d.browser.CloseTab(ctx, ids.TargetID)
+		return reply{"success": true}, d.browser.CloseTab(ctx, targetID)
 	case "Target.activateTarget":
-		if tab := d.browser.Recorded(ids.TargetID); tab != nil {
+		if tab := d.browser.Recorded(targetID); tab != nil {
 			return struct{}{}, d.lane.Show(ctx, tab)
 		}
 	}
-	result, err := d.browser.Raw(ctx, "", method, params)
-	if err == nil && strings.HasPrefix(method, "Target.attachTo") && jsonx.Unmarshal(result, &ids) == nil {
-		d.feed.adopt(ids.SessionID)
+	result, err := d.browser.Raw(ctx, d.lane.Name, "", r.Method, r.Params)
+	if err == nil && strings.HasPrefix(r.Method, "Target.attachTo") {
+		d.events.adopt(gjson.GetBytes(result, "sessionId").Str)
 	}
 	return result, err
+}
+
+func (d *Daemon) createTarget(ctx context.Context, params jsonx.Raw) (any, error) {
+	id, err := d.lane.Create(ctx, func(ctx context.Context, contextID string) (string, error) {
+		result, err := d.browser.Raw(ctx, d.lane.Name, "", "Target.createTarget", inLane(params, contextID))
+		return gjson.GetBytes(result, "targetId").Str, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	url := gjson.GetBytes(params, "url").Str
+	if tab := d.browser.Recorded(id); tab != nil && (url == "" || url == "about:blank") {
+		tab.AwaitRenderer(ctx)
+	}
+	return reply{"targetId": id}, nil
 }
 
 // inLane gives a new tab the lane's cookies and, if it is to be in the
@@ -196,8 +210,8 @@ func (d *Daemon) targetCommand(ctx context.Context, method string, params jsonx.
 func inLane(params jsonx.Raw, contextID string) jsonx.Raw {
 	args := cdpconn.Args{}
 	_ = jsonx.Unmarshal(params, &args)
-	if contextID != "" {
-		args["browserContextId"] = cmp.Or(args["browserContextId"], any(contextID))
+	if contextID != "" && args["browserContextId"] == nil {
+		args["browserContextId"] = contextID
 	}
 	if args["background"] == true && args["newWindow"] == nil && args["hidden"] != true {
 		args["newWindow"] = true

@@ -36,75 +36,80 @@ func Name(s *settings.Settings, laneName string) string {
 	if name := s.BuPrefix + "-" + laneName; plainName.MatchString(laneName) && !strings.EqualFold(name, s.BuName) {
 		return name
 	}
-	return fmt.Sprintf("%s-%.20s_%.8x", s.BuPrefix, strings.Trim(otherRuns.ReplaceAllString(strings.ToLower(laneName), "-"), "-"), sha256.Sum256([]byte(laneName)))
+	readable := strings.Trim(otherRuns.ReplaceAllString(strings.ToLower(laneName), "-"), "-")
+	return fmt.Sprintf("%s-%.20s_%.8x", s.BuPrefix, readable, sha256.Sum256([]byte(laneName)))
 }
 
 // Pool holds a node's daemons. Its zero value is ready.
 type Pool struct {
-	mu       sync.Mutex
-	daemons  map[string]*Daemon // By lane.
-	shortDir string             // For the sockets whose path in the home would be too long.
 	watchers sync.WaitGroup
+
+	makeShortDir sync.Once
+	shortDir     string // For the sockets whose path in the home would be too long.
+	shortDirErr  error
+
+	mu      sync.Mutex
+	daemons map[string]*Daemon // By lane.
 }
 
 // For returns a lane's daemon, listening on a socket that is still its own.
 func (p *Pool) For(s *settings.Settings, l *lane.Lane, chrome *browser.Browser) (*Daemon, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if d := p.daemons[l.Name]; d != nil && d.lane == l {
-		return d, d.listen()
-	} else if d != nil {
-		p.remove(d)
-	}
 	name := Name(s, l.Name)
 	dir, err := p.dirFor(s, name)
 	if err != nil {
 		return nil, err
 	}
-	d := newDaemon(name, dir, l, chrome)
-	if p.daemons == nil {
-		p.daemons = map[string]*Daemon{}
-	}
-	p.daemons[l.Name] = d
-	p.watchers.Go(func() {
-		select {
-		case <-l.Done():
-			p.mu.Lock()
-			p.remove(d)
-			p.mu.Unlock()
-		case <-d.ctx.Done():
+	p.mu.Lock()
+	d := p.daemons[l.Name]
+	if d == nil || d.lane != l {
+		previous := d
+		d = newDaemon(name, dir, l, chrome)
+		if p.daemons == nil {
+			p.daemons = map[string]*Daemon{}
 		}
-		d.serving.Wait()
-	})
-	return d, d.listen()
+		p.daemons[l.Name] = d
+		p.watchers.Go(func() { p.run(d, previous) })
+	}
+	p.mu.Unlock()
+	return d, d.ensureListening()
 }
 
-func (p *Pool) dirFor(s *settings.Settings, name string) (dir string, err error) {
-	if dir = s.InHome("harness", "run"); overTCP || len(endpoint(dir, name)) <= maxSocketPath {
-		return dir, nil
+// run owns a daemon's socket until its lane or the pool closes.
+// previous is the daemon of an earlier lane of that name, which has the same path.
+func (p *Pool) run(d, previous *Daemon) {
+	if previous != nil {
+		previous.cancel()
+		<-previous.unbound
 	}
-	if p.shortDir == "" {
-		p.shortDir, err = os.MkdirTemp("/tmp", "cdp-") // The temporary folder of macOS is itself too long.
-	}
-	return p.shortDir, err
-}
-
-func (p *Pool) remove(d *Daemon) {
+	d.keepSocket()
+	p.mu.Lock()
 	if p.daemons[d.lane.Name] == d {
 		delete(p.daemons, d.lane.Name)
-		d.stop()
 	}
+	p.mu.Unlock()
+	d.events.close()
+	d.serving.Wait()
 }
 
-// Close ends every daemon, and waits for them.
+func (p *Pool) dirFor(s *settings.Settings, name string) (string, error) {
+	dir := s.InHome("harness", "run")
+	if overTCP || len(endpoint(dir, name)) <= maxSocketPath {
+		return dir, nil
+	}
+	// The temporary folder of macOS is itself too long.
+	p.makeShortDir.Do(func() { p.shortDir, p.shortDirErr = os.MkdirTemp("/tmp", "cdp-") })
+	return p.shortDir, p.shortDirErr
+}
+
+// Close ends every daemon, and waits for them. No call of For may be under way.
 func (p *Pool) Close() {
 	p.mu.Lock()
 	for _, d := range p.daemons {
-		p.remove(d)
-	}
-	if p.shortDir != "" {
-		_ = os.RemoveAll(p.shortDir)
+		d.cancel()
 	}
 	p.mu.Unlock()
 	p.watchers.Wait()
+	if p.shortDir != "" {
+		_ = os.RemoveAll(p.shortDir)
+	}
 }

@@ -35,9 +35,36 @@ func endpoint(dir, name string) string {
 	return filepath.Join(dir, "bu-"+name+".sock")
 }
 
+// keepSocket sees to the socket until the daemon or its lane ends, and then removes it.
+func (d *Daemon) keepSocket() {
+	defer close(d.unbound)
+	defer d.unlisten()
+	defer d.cancel()
+	for {
+		select {
+		case result := <-d.checks:
+			result <- d.listen()
+		case <-d.lane.Done():
+			return
+		case <-d.ctx.Done():
+			return
+		}
+	}
+}
+
+// ensureListening returns once the daemon listens on a socket that is its own.
+func (d *Daemon) ensureListening() error {
+	result := make(chan error, 1)
+	select {
+	case d.checks <- result:
+		return <-result
+	case <-d.ctx.Done():
+		return fault.New(fault.Canceled, "lane %q was closed", d.lane.CallerName()).Next("call again to open it anew")
+	}
+}
+
 // listen makes the socket anew unless it is intact: a harness client deletes it
 // after a shutdown, and one that started a daemon of its own has replaced it.
-// The pool's lock is held.
 func (d *Daemon) listen() (err error) {
 	path := endpoint(d.dir, d.name)
 	if now, err := os.Stat(path); err == nil && d.file != nil && os.SameFile(now, d.file) && now.ModTime().Equal(d.file.ModTime()) {
@@ -54,19 +81,22 @@ func (d *Daemon) listen() (err error) {
 		return fault.New(fault.Internal, "cannot make the lane's harness socket: %v", err).Next("check that the home is writable")
 	}
 	listener := d.listener
-	d.serving.Go(func() {
-		for {
-			conn, err := listener.Accept()
-			if errors.Is(err, net.ErrClosed) {
-				return
-			} else if err != nil {
-				time.Sleep(10 * time.Millisecond) // Out of descriptors, for now.
-				continue
-			}
+	d.serving.Go(func() { d.accept(listener) })
+	return nil
+}
+
+func (d *Daemon) accept(listener net.Listener) {
+	for {
+		conn, err := listener.Accept()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			time.Sleep(10 * time.Millisecond) // The process is out of descriptors.
+		default:
 			d.serving.Go(func() { d.serve(conn) })
 		}
-	})
-	return nil
+	}
 }
 
 func (d *Daemon) bind(path string) (net.Listener, error) {
@@ -116,14 +146,13 @@ func (d *Daemon) read(conn net.Conn) (*request, error) {
 	line, _ := bufio.NewReader(io.LimitReader(conn, maxRequest)).ReadBytes('\n')
 	if len(line) == maxRequest && line[maxRequest-1] != '\n' {
 		// The client reads only after it has written everything.
-		for rest, err := bufio.NewReader(conn), bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
-			_, err = rest.ReadSlice('\n')
-		}
+		skipLine(bufio.NewReader(conn))
 		return nil, fault.New(fault.TooLarge, "the request is over the limit of 4 MiB").Next("send less at a time, or use a file")
 	}
 	r := &request{}
 	if err := jsonx.Unmarshal(line, r); err != nil {
-		return nil, fault.New(fault.InvalidArgument, "the request is not a JSON object of the harness protocol").Next("send one object, and a line end")
+		return nil, fault.New(fault.InvalidArgument, "the request is not a JSON object of the harness protocol").
+			Next("send one object, and a line end")
 	}
 	if overTCP && subtle.ConstantTimeCompare([]byte(r.Token), []byte(d.token)) != 1 {
 		return nil, fault.New(fault.Unauthorized, "unauthorized").Next("send the token of the port file")
@@ -131,11 +160,20 @@ func (d *Daemon) read(conn net.Conn) (*request, error) {
 	return r, nil
 }
 
+func skipLine(from *bufio.Reader) {
+	for {
+		if _, err := from.ReadSlice('\n'); !errors.Is(err, bufio.ErrBufferFull) {
+			return
+		}
+	}
+}
+
 // failure spells Chrome's refusals as the harness does, since scripts match on that text.
 func failure(err error) *fault.Error {
 	known := *fault.From(err)
 	if refusal, ok := errors.AsType[*cdpconn.Error](err); ok {
-		known.Message, known.Hint = fmt.Sprintf("{'code': %d, 'message': %q", refusal.Code, refusal.Message), ""
+		known.Hint = ""
+		known.Message = fmt.Sprintf("{'code': %d, 'message': %q", refusal.Code, refusal.Message)
 		if refusal.Data != "" {
 			known.Message += fmt.Sprintf(", 'data': %q", refusal.Data)
 		}

@@ -108,6 +108,7 @@ func FuzzSocket(f *testing.F) {
 }
 
 func TestCommandsThatChromeCannotParseAreRefused(t *testing.T) {
+	t.Parallel()
 	c := rig.Open(t, "")
 	socket := runningScript(t, c)
 	for value, cause := range map[string]string{"\"\xff\"": "UTF-8", "-1e999": "too large", strings.Repeat("[", 400) + strings.Repeat("]", 400): "nested"} {

@@ -45,7 +45,7 @@ func (n *Node) doChores(idleExit time.Duration) {
 		n.stayReachable()
 		n.settings.Refresh()
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-		n.lanes.Expire(ctx)
+		n.Lanes.Tidy(ctx)
 		cancel()
 		if idleExit == 0 || n.needed() {
 			needed = time.Now()
@@ -74,8 +74,8 @@ func (n *Node) stayReachable() {
 // needed reports whether stopping would take anything from anyone. With no lane
 // left, a tab in our own Chrome is one that a person opened or was shown.
 func (n *Node) needed() bool {
-	return n.membership.servesFarm() || n.bus.Clients() > 0 || n.requests.open.Load() > 0 || len(n.lanes.All()) > 0 ||
-		n.lanes.Browser.Status().Launched && slices.ContainsFunc(n.lanes.Browser.Known(), browser.Listed.IsPage)
+	return n.membership.servesFarm() || n.bus.Clients() > 0 || n.requests.open.Load() > 0 || len(n.Lanes.All()) > 0 ||
+		n.Lanes.Browser.Status().Launched && slices.ContainsFunc(n.Lanes.Browser.Known(), browser.Listed.IsPage)
 }
 
 // removeOldOutput lets screenshots and bodies age out with the events. Downloads are the user's, and stay.

@@ -44,6 +44,8 @@ type Options struct {
 	IdleExit time.Duration
 	// Heartbeat is passed on to the browser actor.
 	Heartbeat time.Duration
+	// EvictAfter is passed on to the lanes.
+	EvictAfter time.Duration
 }
 
 // Node is a running node.
@@ -51,12 +53,12 @@ type Node struct {
 	Address Address
 	// Client calls the node from within its process.
 	Client *wire.Client
+	Lanes  *lane.Registry
 
 	settings *settings.Store
 	lock     *flock.Flock
 	bus      *bus.Bus
 	log      *buffers.Log
-	lanes    *lane.Registry
 	gateway  *toolgw.Gateway
 	requests activity
 
@@ -152,14 +154,20 @@ func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Op
 		n.log.Append(events.Event{Kind: events.KindNode, Type: events.TypeStopped, Data: &events.Node{}})
 	})
 
-	n.lanes, err = lane.Start(ctx, lane.Config{Log: n.log, State: state, Settings: n.settings, Heartbeat: options.Heartbeat})
+	n.Lanes, err = lane.Start(ctx, lane.Config{
+		Log:        n.log,
+		State:      state,
+		Settings:   n.settings,
+		Heartbeat:  options.Heartbeat,
+		EvictAfter: options.EvictAfter,
+	})
 	if err != nil {
 		return err
 	}
 	n.onClose(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), stepLimit)
 		defer cancel()
-		n.lanes.Stop(ctx)
+		n.Lanes.Stop(ctx)
 	})
 	tools := harness.New()
 	n.onClose(tools.Close)
@@ -170,7 +178,7 @@ func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Op
 		Settings: n.settings,
 		Log:      n.log,
 		State:    state,
-		Lanes:    n.lanes,
+		Lanes:    n.Lanes,
 		Stop:     n.stop,
 		JoinFarm: func(local *toolgw.Gateway) (toolgw.Backend, error) { return n.joinFarm(ctx, local) },
 	})
