@@ -90,7 +90,8 @@ func TestInstallFromGit(t *testing.T) {
 	origin, clone, bin := filepath.Join(h.user, "origin.git"), filepath.Join(h.user, "clone"), filepath.Join(h.user, "bin")
 	runIn(t, h.user, "git", "init", "--bare", "--initial-branch=main", origin)
 	for _, args := range [][]string{{"add", "--all"}, {"commit", "--no-verify", "--no-gpg-sign", "-m", "Snapshot"}} {
-		runIn(t, testrig.Path(), append([]string{"git", "-c", "user.name=test", "-c", "user.email=test@localhost", "--git-dir", origin, "--work-tree=."}, args...)...)
+		runIn(t, testrig.Path(), append([]string{"git", "-c", "user.name=test", "-c", "user.email=test@localhost", "--git-dir", origin,
+			"--work-tree=."}, args...)...)
 	}
 	runIn(t, h.user, "git", "clone", "file://"+origin, clone)
 	runIn(t, clone, "env", "GOBIN="+bin, "go", "install", "./cmd/cdp-node")

@@ -35,7 +35,8 @@ func BenchmarkFirstView(b *testing.B) {
 
 // From a key press in the panel until its picture shows what the page made of it.
 func BenchmarkKeyToPicture(b *testing.B) {
-	_, _, p := scene(b, testrig.Routes{"/": red + `<script>let n = 0; onkeydown = () => document.documentElement.style.background = ++n % 2 ? "#0f0" : "#f00"</script>`})
+	_, _, p := scene(b, testrig.Routes{"/": red +
+		`<script>let n = 0; onkeydown = () => document.documentElement.style.background = ++n % 2 ? "#0f0" : "#f00"</script>`})
 	p.takeOver()
 	p.pictureIs(0)
 	p.Eval(`const isRed = () => picture.getContext("2d").getImageData(20, 20, 1, 1).data[0] > 128

@@ -79,7 +79,8 @@ func TestAChromeAtAnAddress(t *testing.T) {
 	port := testrig.FreePort(t)
 	p.click("#open-settings")
 	p.click("[value=attached]")
-	for _, tt := range []struct{ name, bad, good string }{{"host", " ", " 127.0.0.1 "}, {"port", "65536", strconv.Itoa(port)}, {"reconnectDelaySeconds", "1.5", "1"}} {
+	for _, tt := range []struct{ name, bad, good string }{{"host", " ", " 127.0.0.1 "}, {"port", "65536", strconv.Itoa(port)},
+		{"reconnectDelaySeconds", "1.5", "1"}} {
 		input := "[name=" + tt.name + "]"
 		p.fill(input, tt.bad)
 		p.waits(`document.querySelector("` + input + `").ariaInvalid == "true" && document.querySelector("#link [type=submit]").disabled`)

@@ -25,7 +25,8 @@ func TestLanguageThemeAndKeyboardAtASidebarsWidth(t *testing.T) {
 	p.Call("chrome_emulate", Map{"width": 320, "height": 640})
 	fits := func() {
 		t.Helper()
-		p.Sees(`[...document.querySelectorAll("button, input, select, canvas")].filter(e => e.checkVisibility() && e.getBoundingClientRect().right > 320).map(e => e.outerHTML)`, []string{})
+		p.Sees(`[...document.querySelectorAll("button, input, select, canvas")].filter(e => e.checkVisibility() `+
+			`&& e.getBoundingClientRect().right > 320).map(e => e.outerHTML)`, []string{})
 	}
 	focusIsOn := func(selector string) {
 		t.Helper()
@@ -67,7 +68,8 @@ func TestEachSentenceHasItsChinese(t *testing.T) {
 		testrig.Check(t, err)
 		for _, match := range text.FindAllStringSubmatch(string(source), -1) {
 			english := match[1] + match[2]
-			if found++; !strings.Contains(string(words), `  "`+english+`":`) && !strings.Contains(string(words), "  "+english+":") && path != filepath.Join("web", "words.js") {
+			if found++; !strings.Contains(string(words), `  "`+english+`":`) && !strings.Contains(string(words),
+				"  "+english+":") && path != filepath.Join("web", "words.js") {
 				t.Errorf("%s: %q has no Chinese", path, english)
 			}
 		}

@@ -160,7 +160,8 @@ func (p person) handBack() {
 func (p person) rows(texts ...string) {
 	p.T.Helper()
 	parts, _ := json.Marshal(append([]string{}, texts...))
-	p.waits(fmt.Sprintf(`((rows, parts) => rows.length == parts.length && parts.every((part, i) => rows[i].textContent.includes(part)))(document.querySelectorAll(".rows .line"), %s)`, parts))
+	p.waits(fmt.Sprintf(`((rows, parts) => rows.length == parts.length && parts.every((part, i) `+
+		`=> rows[i].textContent.includes(part)))(document.querySelectorAll(".rows .line"), %s)`, parts))
 }
 
 // pictureIs waits until the corner of the live picture is mostly of one channel: 0 is red, 1 green.

@@ -26,7 +26,8 @@ func TestAPersonSignsInForAnAgent(t *testing.T) {
 	site := testrig.Serve(t, testrig.Routes{
 		// The page tells all that is typed, as careless ones do.
 		"/login": red + `<form method=post action=/session><input id=secret name=password type=password ` + field + `></form><script>
-			secret.oninput = () => { console.log(secret.value, btoa(secret.value)); fetch("/seen/" + new TextEncoder().encode(secret.value).toHex()) }</script>`,
+			secret.oninput = () => { console.log(secret.value, btoa(secret.value)); ` +
+			`fetch("/seen/" + new TextEncoder().encode(secret.value).toHex()) }</script>`,
 		"/session": func(w http.ResponseWriter, r *http.Request) {
 			if r.PostFormValue("password") == password {
 				http.SetCookie(w, &http.Cookie{Name: "user", Value: "ada"})
@@ -130,7 +131,8 @@ func TestMouseAndKeyboard(t *testing.T) {
 	n, agent, p := scene(t, testrig.Routes{"/": red + `<textarea id=text ` + field + `></textarea>
 		<div id=pad style="margin-left: 300px; width: 300px; height: 3000px; user-select: none"></div><script>
 		seen = []
-		for (const type of ["mousedown", "mouseup", "dblclick"]) pad.addEventListener(type, e => seen.push([type, e.button, Math.round(e.x / 50) * 50].join(" ")))
+		for (const type of ["mousedown", "mouseup", "dblclick"]) pad.addEventListener(type, e => seen.push([type, e.button, ` +
+		`Math.round(e.x / 50) * 50].join(" ")))
 		pad.onmousemove = e => e.buttons == 1 && (window.dragged = true)
 		oncontextmenu = () => false
 		onscroll = () => document.documentElement.style.background = "#0f0"</script>`})
@@ -170,14 +172,16 @@ func TestMouseAndKeyboard(t *testing.T) {
 	p.press("F6", "Enter")
 	released().Want("met", true)
 	agent.Sees("[...text.value]", strings.Split("a@B.!\n你好pasted ✓", ""))
-	agent.Sees("[seen, dragged]", []any{[]string{"mousedown 0 350", "mouseup 0 550", "mousedown 2 400", "mouseup 2 400", "mousedown 0 450", "mouseup 0 450", "dblclick 0 450"}, true})
+	agent.Sees("[seen, dragged]", []any{[]string{"mousedown 0 350", "mouseup 0 550", "mousedown 2 400", "mouseup 2 400", "mousedown 0 450",
+		"mouseup 0 450", "dblclick 0 450"}, true})
 	agent.Until("scrollY == 300")
 	testrig.NotStored(t, n.Home, "你好", "pasted")
 }
 
 func TestClicksLandAtAnyScale(t *testing.T) {
 	t.Parallel()
-	_, agent, p := scene(t, testrig.Routes{"/": red + `<script>onclick = e => { window.hit = [e.x, e.y].map(n => Math.round(n / 20) * 20); document.documentElement.style.background = "#0f0" }</script>`})
+	_, agent, p := scene(t, testrig.Routes{"/": red +
+		`<script>onclick = e => { window.hit = [e.x, e.y].map(n => Math.round(n / 20) * 20); document.documentElement.style.background = "#0f0" }</script>`})
 	p.takeOver()
 	p.click("#zoom")
 	p.waits("picture.clientWidth == 1280")
@@ -205,7 +209,8 @@ func TestWhatThePictureCannotShow(t *testing.T) {
 		"/": red + `<iframe src="CROSS/card" ` + field + `></iframe><script>got = []; onmessage = e => got.push(e.data)</script>
 			<button style="margin-left: 300px; width: 200px; height: 100px" onclick="got.push(prompt('Code?', 'x'), confirm('Sure?'))"></button>
 			<button style="width: 200px; height: 100px" onclick="open('/popup', '', 'width=500,height=400')"></button>`,
-		"/card":  `<select ` + field + ` onchange="parent.postMessage(value, '*')"><option>May<option disabled>June<option hidden>Never<option>July<option>August</select>`,
+		"/card": `<select ` + field + ` onchange="parent.postMessage(value, '*')">` +
+			`<option>May<option disabled>June<option hidden>Never<option>July<option>August</select>`,
 		"/popup": `<title>Provider</title><html style="background: #0f0"><script>onkeydown = e => { opener.got.push(e.key); close() }</script>`,
 	})
 	p.takeOver()

@@ -36,10 +36,12 @@ func TestBurstsAreReadBackWholeAlsoAfterAKill(t *testing.T) {
 	c := p.Lane("a")
 	tab := c.Visit(site.URL).Text("targetId")
 	c.Call("chrome_evaluate", rig.Map{"timeoutMs": 55_000, "expression": `for (let i = 0; i < 50000; i++) console.log("message " + i)`})
-	c.Call("chrome_evaluate", rig.Map{"timeoutMs": 55_000, "expression": `fetch("/hang"); for (let i = 0; i < 2000; i++) await (await fetch("/api?" + i)).text()`})
+	c.Call("chrome_evaluate", rig.Map{"timeoutMs": 55_000,
+		"expression": `fetch("/hang"); for (let i = 0; i < 2000; i++) await (await fetch("/api?" + i)).text()`})
 	check := func(c *rig.Caller) {
 		readAll(t, c, "chrome_console", rig.Map{"targetId": tab}, "entries.#.text", 50_000, func(i int) string { return fmt.Sprint("message ", i) })
-		readAll(t, c, "chrome_network", rig.Map{"targetId": tab, "url": "/api"}, "requests.#.url", 2000, func(i int) string { return fmt.Sprint(site.URL, "/api?", i) })
+		readAll(t, c, "chrome_network", rig.Map{"targetId": tab, "url": "/api"}, "requests.#.url", 2000,
+			func(i int) string { return fmt.Sprint(site.URL, "/api?", i) })
 	}
 	check(c)
 	c.Call("chrome_network", rig.Map{"url": "/hang"}).Want("requests.#.pending", []bool{true})

@@ -47,14 +47,16 @@ func TestLimitsHoldUnderACapOnMemory(t *testing.T) {
 	}
 	c.Call("chrome_evaluate", rig.Map{"expression": `"y".repeat(20_000_000)`}).Has("value", "truncated")
 
-	printed := c.Call("browser_run", rig.Map{"code": `print("head")` + "\n" + `for _ in range(300): print("z" * 1_000_000)` + "\n" + `print("tail")`}).Text("stdout")
+	printed := c.Call("browser_run", rig.Map{"code": `print("head")` + "\n" + `for _ in range(300): print("z" * 1_000_000)` + "\n" +
+		`print("tail")`}).Text("stdout")
 	if len(printed) > 400_200 || !strings.HasPrefix(printed, "head") || !strings.HasSuffix(printed, "tail") {
 		t.Errorf("a script's output has %d bytes, from %.10q", len(printed), printed)
 	}
 
 	c.Eval(`for (let i = 0; i < 1000; i++) console.log("w".repeat(5000)); document.body.style.height = "30000px"; 0`)
 	for tool, args := range map[string]rig.Map{
-		"chrome_console": {"limit": 1000}, "chrome_evaluate": {"expression": `Array(200).fill("v".repeat(60000))`}, "browser_run": {"code": `print("u" * 300_000)`},
+		"chrome_console": {"limit": 1000}, "chrome_evaluate": {"expression": `Array(200).fill("v".repeat(60000))`},
+		"browser_run": {"code": `print("u" * 300_000)`},
 	} {
 		request := c.Request(tool, args)
 		request.ForModel = true
@@ -69,7 +71,9 @@ func TestLimitsHoldUnderACapOnMemory(t *testing.T) {
 	rig.Check(t, os.Truncate(large, pastFileLimit))
 	c.Fails("too_large", "chrome_fill", rig.Map{"fields": []rig.Map{{"selector": "input", "files": []string{large}}}}).Has("error", "256 MiB")
 
-	c.Call("chrome_evaluate", rig.Map{"timeoutMs": 50_000, "expression": fmt.Sprintf(`{ let size = 0; for await (const piece of (await fetch("/huge")).body) if ((size += piece.length) > %d) break }`, pastFileLimit)})
+	c.Call("chrome_evaluate", rig.Map{"timeoutMs": 50_000,
+		"expression": fmt.Sprintf(`{ let size = 0; for await (const piece of (await fetch("/huge")).body) if ((size += piece.length) `+
+			`> %d) break }`, pastFileLimit)})
 	id := c.Call("chrome_network", rig.Map{"url": "/huge"}).Text("requests.0.requestId")
 	c.Call("chrome_network", rig.Map{"requestId": id}).Has("bodyError", "256 MiB").Want("body", nil)
 

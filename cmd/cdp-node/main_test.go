@@ -88,7 +88,8 @@ func TestClientSettingsAreAppliedOrRefusedByName(t *testing.T) {
 	wantJSON(t, p.Run("call", "chrome_evaluate", "expression=1", "--http", "0.0.0.0:0"), 1).Failed("invalid_argument").Has("error", "http", "loopback")
 	wantJSON(t, p.Run("call", "chrome_evaluate", "expression=1", "--retain-age", "1d"), 0)
 	wantJSON(t, p.Run("call", "chrome_evaluate", "expression=1", "--retain-age", "24h"), 0)
-	wantJSON(t, p.Run("call", "chrome_evaluate", "expression=1", "--allow-host", "example.com", "--cdp-url", "http://127.0.0.1:1"), 1).Failed("conflict").Has("error", "allow-host", "cdp-url")
+	wantJSON(t, p.Run("call", "chrome_evaluate", "expression=1", "--allow-host", "example.com", "--cdp-url", "http://127.0.0.1:1"), 1).
+		Failed("conflict").Has("error", "allow-host", "cdp-url")
 	wantJSON(t, p.Run("call", "chrome_cdp", "method=Browser.getVersion", "--groups", "raw=false"), 1).Failed("blocked")
 }
 

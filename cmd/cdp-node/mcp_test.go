@@ -29,7 +29,8 @@ func TestOfficialTypeScriptClient(t *testing.T) {
 				Want("navigate.content.0.text|@fromstr|title", "Hello").
 				Want("snapshot.content.0.text|@fromstr|snapshot", nil).Has("snapshot.content.1.text", `button "Go" [e`).
 				Want("click.content.0.text|@fromstr|effects.errors.0.text", "clicked").Has("console.content.1.text", "error clicked").
-				Want("screenshot.content.1.mimeType", "image/png").Has("screenshot.content.1.data", "iVBOR").Want("screenshot.content.0.text|@fromstr|data", nil).
+				Want("screenshot.content.1.mimeType", "image/png").Has("screenshot.content.1.data", "iVBOR").
+				Want("screenshot.content.0.text|@fromstr|data", nil).
 				Want("afterCancel.content.0.text|@fromstr|value", 2).Want("listChanged", true)
 			for _, failure := range []string{"wrongType", "unknownTool"} {
 				seen.Want(failure+".isError", true).Has(failure+".content.0.text", `"hint"`)
@@ -63,7 +64,8 @@ func TestMCPServerOutlivesItsNodeAndEndsOnASignal(t *testing.T) {
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		_, _ = session.CallTool(ctx, &sdk.CallToolParams{Name: "browser_run", Arguments: rig.Map{"code": "open('began', 'w'); wait(500)", "timeoutMs": 600_000}})
+		_, _ = session.CallTool(ctx, &sdk.CallToolParams{Name: "browser_run",
+			Arguments: rig.Map{"code": "open('began', 'w'); wait(500)", "timeoutMs": 600_000}})
 	}()
 	rig.Eventually(t, "the script runs, and the client knows that the tools may have changed", func() bool {
 		_, err := os.Stat(filepath.Join(p.WorkDir, "began"))

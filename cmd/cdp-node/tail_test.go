@@ -37,7 +37,8 @@ func TestTail(t *testing.T) {
 	wantJSON(t, p.Run("export", "jsonl", "--kind", "console"), 0).Want("id", first.Text("id"))
 	wantJSON(t, p.Run("export", "har"), 0).Want("log.version", "1.2")
 	for args, code := range map[string]int{"--kind logs": 2, "--cursor next": 2, "--target a.b": 2, "--cursor 1@gone": 1, "--node nobody": 1} {
-		if output := p.Run(append([]string{"tail"}, strings.Fields(args)...)...); output.Code != code || !strings.Contains(output.Stderr, strings.Fields(args)[1]) {
+		if output := p.Run(append([]string{"tail"}, strings.Fields(args)...)...); output.Code != code || !strings.Contains(output.Stderr,
+			strings.Fields(args)[1]) {
 			t.Errorf("%s: %+v", args, output)
 		}
 	}

@@ -32,7 +32,8 @@ func FuzzCode(f *testing.F) {
 			return
 		}
 		_, _ = code.Link("1", "home")
-		if wrapped, err := ParseCode(" " + text[:at] + "\r\n" + text[at:] + "\n"); err != nil || !reflect.DeepEqual(wrapped, code) || !events.IsToken(code.Name) {
+		if wrapped, err := ParseCode(" " + text[:at] + "\r\n" + text[at:] + "\n"); err != nil || !reflect.DeepEqual(wrapped,
+			code) || !events.IsToken(code.Name) {
 			t.Errorf("%+v, when wrapped, is %+v (%v)", code, wrapped, err)
 		}
 	})

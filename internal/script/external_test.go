@@ -25,7 +25,8 @@ func TestExternalHarnessUsesTheLaneAsItsDaemon(t *testing.T) {
 		return rig.Parse(t, []byte(prints(c, code)))
 	}
 	report(`print(json.dumps(dict(os.environ)))`).Want("BU_NAME", "mine").Want("BH_TELEMETRY", "0").Want("BU_CDP_URL", "http://127.0.0.1:0")
-	report(`fill_field("q", "你好"); print(json.dumps([js("document.querySelector('input').value"), send(meta="current_tab"), send(meta="connection_status"), send(meta="session")]))`).
+	report(`fill_field("q", "你好"); print(json.dumps([js("document.querySelector('input').value"), send(meta="current_tab"), `+
+		`send(meta="connection_status"), send(meta="session")]))`).
 		Want("0", "你好").Want("1", rig.Map{"targetId": tab, "url": site.URL + "/", "title": "One"}).Want("2.page.title", "One").Want("2.target_id", tab)
 	report(`
 ax_click("button"); shown = send(meta="pending_dialog")["dialog"]
@@ -49,7 +50,8 @@ print(json.dumps({"target": target, "session": session, **send(meta="drain_event
 	// A tab can be navigated the moment that it is made.
 	wantPrinted(c, fmt.Sprintf(`
 for _ in range(4):
-    target, session = open_tab(); cdp("Page.navigate", session, url=%q); print(js("location.protocol", session), end=""); cdp("Target.closeTarget", targetId=target)`, site.URL), "http:http:http:http:")
+    target, session = open_tab(); cdp("Page.navigate", session, url=%q); print(js("location.protocol", session), end=""); `+
+		`cdp("Target.closeTarget", targetId=target)`, site.URL), "http:http:http:http:")
 
 	// A client that reloads deletes the socket.
 	wantPrinted(c, `print(send(meta="shutdown")); os.remove(SOCKET)`, "{'ok': True}")
@@ -70,7 +72,8 @@ for _ in range(4):
 func TestAutopilot(t *testing.T) {
 	t.Parallel()
 	const key, textKey = "ts-0123456789", "text-model-0123456789"
-	site := rig.Serve(t, rig.Routes{"/": `<button style="position:fixed;inset:0" onclick="document.cookie = 'user=ada'; location.hash = document.cookie">Sign in</button>`})
+	site := rig.Serve(t, rig.Routes{"/": `<button style="position:fixed;inset:0" onclick="document.cookie = 'user=ada'; ` +
+		`location.hash = document.cookie">Sign in</button>`})
 	n := rig.Start(t, nil)
 	c := n.Lane(t, "pilot")
 	save := func(config string) {

@@ -136,7 +136,8 @@ func TestAgentHelpers(t *testing.T) {
 	write("agent_helpers.py", "\ufefffrom browser_harness.helpers import goto_url as _goto, js\r\n"+
 		"def goto_url(url): return _goto(url + '<title>replaced</title>')\r\ndef title(): return js('document.title')\r\n")
 	c := rig.NewLane(t)
-	wantPrinted(c, `new_tab("data:text/html,"); wait_for_load(); print(title(), os.environ["GREETING"], os.environ["HOME"] == "/elsewhere", "_goto" in globals())`, "replaced 你好 False False")
+	wantPrinted(c, `new_tab("data:text/html,"); wait_for_load(); print(title(), os.environ["GREETING"], os.environ["HOME"] == "/elsewhere", `+
+		`"_goto" in globals())`, "replaced 你好 False False")
 
 	write(".env", "V1=\"a # b\"  # checked\nexport V2 = c#d # e\nV3=\nV4='say \"hi\"'\rV5=it's\nV6= # none")
 	wantPrinted(c, `print([os.environ[f"V{n}"] for n in range(1, 7)])`, `['a # b', 'c#d', '', 'say "hi"', "it's", '']`)

@@ -73,7 +73,8 @@ func TestEachScriptIsAFreshAndWholePython(t *testing.T) {
 	t.Parallel()
 	c := rig.NewLane(t)
 	c.WorkDir = rig.Dir(t)
-	wantPrinted(c, "left = json.left = 1; os.environ['LEFT'] = '1'\ndef f(): pass\nunclosed = open('a', 'w'); unclosed.write('kept')\nprint(__name__)", "__main__")
+	wantPrinted(c, "left = json.left = 1; os.environ['LEFT'] = '1'\ndef f(): pass\nunclosed = open('a', 'w'); unclosed.write('kept')\n"+
+		"print(__name__)", "__main__")
 	wantPrinted(c, "print('left' in globals(), hasattr(json, 'left'), 'LEFT' in os.environ, open('a').read())", "False False False kept")
 	wantPrinted(c, "import threading; threading.Timer(.05, print, ['thread']).start()", "thread")
 	wantPrinted(c, "import atexit; atexit.register(print, 'at exit')", "at exit")
@@ -109,7 +110,8 @@ func TestCancellationEndsTheScriptAndItsCalls(t *testing.T) {
 	c := rig.Open(t, "<title>alive</title>")
 	ctx, cancel := context.WithCancel(t.Context())
 	printed := make(chan string, 100)
-	request := c.Request("browser_run", rig.Map{"code": family + fmt.Sprintf(`subprocess.run([%q, "call", "chrome_evaluate", "timeoutMs=500000", "expression=console.log('in'); new Promise(() => {})"])`, rig.Binary(t))})
+	request := c.Request("browser_run", rig.Map{"code": family + fmt.Sprintf(`subprocess.run([%q, "call", "chrome_evaluate", `+
+		`"timeoutMs=500000", "expression=console.log('in'); new Promise(() => {})"])`, rig.Binary(t))})
 	request.Output = func(_ context.Context, _ string, text []byte) error { printed <- string(text); return nil }
 	done := make(chan wire.Reply)
 	go func() { done <- c.Client.Call(ctx, request) }()
@@ -180,7 +182,8 @@ func TestRunCommand(t *testing.T) {
 			t.Errorf("got %.500v, want %.500v", got, want)
 		}
 	}
-	want(run(`js("document.title = '你好'"); os.system("cdp-node call chrome_evaluate expression=document.title | cut -d, -f2"); print("错", file=sys.stderr); sys.exit(3)`, "--lane", "甲"),
+	want(run(`js("document.title = '你好'"); os.system("cdp-node call chrome_evaluate expression=document.title | cut -d, -f2"); `+
+		`print("错", file=sys.stderr); sys.exit(3)`, "--lane", "甲"),
 		rig.Output{Stdout: `"value":"你好"` + "\n", Stderr: "错\n", Code: 3})
 	want(run("print('x' * 3_000_000)"), rig.Output{Stdout: strings.Repeat("x", 3_000_000) + "\n"})
 	rig.Check(t, os.WriteFile(filepath.Join(p.WorkDir, "utf16.py"), []byte("\xff\xfep\x00r\x00i\x00n\x00t\x00(\x00'\x00\x60\x4f'\x00)\x00\r\x00\n\x00"), 0o600))

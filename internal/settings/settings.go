@@ -30,18 +30,22 @@ type Settings struct {
 	HTTP string `json:"http" help:"Loopback address for HTTP and MCP (default: a free port)."`
 	NATS string `json:"nats" help:"Loopback address for NATS (default: a free port)."`
 
-	Mode                  string   `json:"mode" legacy:"DSH_BROWSER_USE_MODE" applies:"connect" help:"dedicated launches a Chrome of its own (default); system attaches to yours."`
-	CdpURL                string   `json:"cdp-url" legacy:"BU_CDP_URL" applies:"connect" help:"Attach to the Chrome at this http or ws address, and launch nothing."`
-	Host                  string   `json:"host" applies:"connect" help:"With port, another way to write cdp-url (default 127.0.0.1)."`
-	Port                  int      `json:"port" applies:"connect" help:"With host, another way to write cdp-url (default 9222)."`
-	CdpPort               int      `json:"cdp-port" legacy:"DSH_BROWSER_USE_PORT" applies:"connect" help:"Also open this debugging port on the launched Chrome. Any local user can then drive it."`
-	ChromePath            Program  `json:"chrome-path" legacy:"BH_CHROME_PATH,CHROME_PATH" applies:"connect" help:"The browser to launch (default: the first found)."`
-	ChromeArg             []string `json:"chrome-arg" applies:"connect" sep:"none" help:"An extra flag for the launched Chrome. Repeats."`
-	UserDataDir           Path     `json:"user-data-dir" legacy:"DSH_BROWSER_USE_PROFILE" applies:"connect" help:"The browser profile (default: profile in the home)."`
-	AdoptedProfile        Path     `json:"adopted-profile" applies:"connect" help:"The profile to launch with when user-data-dir is unset. The DSH plugin saves its predecessor's here."`
-	Headless              *bool    `json:"headless" applies:"connect" help:"Launch without a window (default: only where there is no display)."`
-	AutoReconnect         bool     `json:"auto-reconnect" applies:"now" help:"Reconnect to an attached Chrome without waiting for a call (default true)."`
-	ReconnectDelaySeconds int      `json:"reconnect-delay-seconds" applies:"now" help:"The longest pause between reconnects, 1 to 600 (default 5)."`
+	Mode   string `json:"mode" legacy:"DSH_BROWSER_USE_MODE" applies:"connect" help:"dedicated launches a Chrome (default); system attaches to yours."`
+	CdpURL string `json:"cdp-url" legacy:"BU_CDP_URL" applies:"connect" help:"Attach to the Chrome at this http or ws address, and launch nothing."`
+	Host   string `json:"host" applies:"connect" help:"With port, another way to write cdp-url (default 127.0.0.1)."`
+	Port   int    `json:"port" applies:"connect" help:"With host, another way to write cdp-url (default 9222)."`
+
+	CdpPort int `json:"cdp-port" legacy:"DSH_BROWSER_USE_PORT" applies:"connect" help:"Open this debugging port on the launched Chrome, to any local user."`
+
+	ChromePath Program  `json:"chrome-path" legacy:"BH_CHROME_PATH,CHROME_PATH" applies:"connect" help:"The browser to launch (default: the first found)."`
+	ChromeArg  []string `json:"chrome-arg" applies:"connect" sep:"none" help:"An extra flag for the launched Chrome. Repeats."`
+
+	UserDataDir    Path  `json:"user-data-dir" legacy:"DSH_BROWSER_USE_PROFILE" applies:"connect" help:"The profile (default: profile in the home)."`
+	AdoptedProfile Path  `json:"adopted-profile" applies:"connect" help:"Used if user-data-dir is unset. The DSH plugin saves its predecessor's here."`
+	Headless       *bool `json:"headless" applies:"connect" help:"Launch without a window (default: only where there is no display)."`
+
+	AutoReconnect         bool `json:"auto-reconnect" applies:"now" help:"Reconnect to an attached Chrome without waiting for a call (default true)."`
+	ReconnectDelaySeconds int  `json:"reconnect-delay-seconds" applies:"now" help:"The longest pause between reconnects, 1 to 600 (default 5)."`
 
 	Groups    Groups   `json:"groups" applies:"now" help:"Tool groups to switch, such as raw=false,emulate=true."`
 	MaxLanes  int      `json:"max-lanes" applies:"now" help:"The most lanes at once (default 64)."`
@@ -49,13 +53,16 @@ type Settings struct {
 	AllowHost []string `json:"allow-host" help:"Let pages reach only this host; *.example.com covers subdomains. Repeats."`
 	FileRoot  []Path   `json:"file-root" sep:"none" help:"A folder that uploads and file: URLs may read (default: the caller's working folder). Repeats."`
 
-	Python           Program `json:"python" applies:"now" help:"The Python 3 for browser_run (default: the first on PATH)."`
-	Command          Program `json:"command" legacy:"DSH_BROWSER_USE_BIN" applies:"now" help:"An external harness to run scripts with, or auto to search for one (default: the built-in harness)."`
-	AutopilotCommand string  `json:"autopilot-command" applies:"now" help:"The command behind browser_autopilot."`
-	TimeoutMs        int     `json:"timeout-ms" applies:"now" help:"The default time limit of browser_run, 5000 to 600000 (default 120000)."`
-	RestoreTab       bool    `json:"restore-tab" applies:"now" help:"Scripts start in a tab of their own; false lets them take the page in front of an attached Chrome (default true)."`
-	BuName           string  `json:"bu-name" legacy:"BU_NAME" help:"The harness daemon name of the default lane (default: as for any lane)."`
-	BuPrefix         string  `json:"bu-prefix" help:"The start of each lane's harness daemon name (default cdp)."`
+	Python  Program `json:"python" applies:"now" help:"The Python 3 for browser_run (default: the first on PATH)."`
+	Command Program `json:"command" legacy:"DSH_BROWSER_USE_BIN" applies:"now" help:"An external harness for scripts, or auto to find one (default: none)."`
+
+	AutopilotCommand string `json:"autopilot-command" applies:"now" help:"The command behind browser_autopilot."`
+	TimeoutMs        int    `json:"timeout-ms" applies:"now" help:"The default time limit of browser_run, 5000 to 600000 (default 120000)."`
+
+	RestoreTab bool `json:"restore-tab" applies:"now" help:"Scripts get their own tab; false lets them use an attached Chrome's front tab (default true)."`
+
+	BuName   string `json:"bu-name" legacy:"BU_NAME" help:"The harness daemon name of the default lane (default: as for any lane)."`
+	BuPrefix string `json:"bu-prefix" help:"The start of each lane's harness daemon name (default cdp)."`
 
 	RetainBytes      Size     `json:"retain-bytes" help:"Keep at most this much history (default 1GiB)."`
 	RetainAge        Duration `json:"retain-age" help:"Keep history this long (default 168h)."`
@@ -67,11 +74,13 @@ type Settings struct {
 	Join      string   `json:"join" secret:"" help:"Join a farm with the code that cdp-node invite printed."`
 	Label     []string `json:"label" applies:"now" help:"A label by which lanes can ask for this worker. Repeats."`
 
-	Secrets         map[string]Secret `json:"secrets" applies:"now" secret:"" kong:"-" help:"Named values for chrome_fill, each with the hosts that it may be typed on."`
-	TypesafeKey     string            `json:"typesafe-key" applies:"now" secret:"" kong:"-" help:"The TypeSafe key for browser_autopilot."`
-	TextModelKey    string            `json:"text-model-key" applies:"now" secret:"" kong:"-" help:"The text model key for browser_autopilot."`
-	TypesafeAPIKey  string            `json:"typesafe-api-key" legacy:"TYPESAFE_API_KEY" applies:"now" secret:"" kong:"-" help:"Used where no typesafe-key is saved."`
-	TextModelAPIKey string            `json:"text-model-api-key" legacy:"TEXT_MODEL_API_KEY" applies:"now" secret:"" kong:"-" help:"Used where no text-model-key is saved."`
+	Secrets map[string]Secret `json:"secrets" applies:"now" secret:"" kong:"-" help:"Named values for chrome_fill, each with the hosts it may be typed on."`
+
+	TypesafeKey  string `json:"typesafe-key" applies:"now" secret:"" kong:"-" help:"The TypeSafe key for browser_autopilot."`
+	TextModelKey string `json:"text-model-key" applies:"now" secret:"" kong:"-" help:"The text model key for browser_autopilot."`
+
+	TypesafeAPIKey  string `json:"typesafe-api-key" legacy:"TYPESAFE_API_KEY" applies:"now" secret:"" kong:"-" help:"Used if none is saved."`
+	TextModelAPIKey string `json:"text-model-api-key" legacy:"TEXT_MODEL_API_KEY" applies:"now" secret:"" kong:"-" help:"Used if none is saved."`
 }
 
 // Secret is a value that an agent may type but never see.

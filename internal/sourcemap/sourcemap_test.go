@@ -14,7 +14,8 @@ const plain = `{"version":3,"sourceRoot":"../src","sources":["a b.ts"],"mappings
 func TestLookups(t *testing.T) {
 	for text, shift := range map[string]int{
 		plain: 0, "\ufeff)]}'\r\n" + plain: 0,
-		`{"version":3,"sections":[{"offset":{"line":0,"column":0},"map":{"sources":["x"],"mappings":"AAAA"}},{"offset":{"line":5,"column":0},"map":` + plain + `}]}`: 5,
+		`{"version":3,"sections":[{"offset":{"line":0,"column":0},"map":{"sources":["x"],"mappings":"AAAA"}},` +
+			`{"offset":{"line":5,"column":0},"map":` + plain + `}]}`: 5,
 	} {
 		m, err := Parse([]byte(text), base)
 		if err != nil {

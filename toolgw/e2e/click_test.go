@@ -28,12 +28,14 @@ func TestClickReaches(t *testing.T) {
 	t.Parallel()
 	c := rig.NewLane(t)
 	for name, page := range map[string]string{
-		"below the fold":         `<div style="height:300vh"></div>` + goButton,
-		"with smooth scrolling":  `<style>html { scroll-behavior: smooth }</style><div style="height:900vh"></div>` + goButton,
-		"in a scrolling box":     `<div style="height:100px;overflow:auto"><div style="height:900px"></div>` + goButton + `</div>`,
-		"far to the right":       `<div style="margin-left:5000px">` + goButton + `</div>`,
-		"under a sticky header":  `<div style="position:fixed;top:0;left:0;right:0;height:70vh;background:red"></div><div style="height:200vh"></div>` + goButton + `<div style="height:200vh"></div>`,
-		"between two bars":       `<div style="position:fixed;inset:0 0 auto;height:80px"></div><div style="position:fixed;inset:auto 0 0;height:55vh"></div><div style="height:1500px"></div>` + goButton + `<div style="height:1500px"></div>`,
+		"below the fold":        `<div style="height:300vh"></div>` + goButton,
+		"with smooth scrolling": `<style>html { scroll-behavior: smooth }</style><div style="height:900vh"></div>` + goButton,
+		"in a scrolling box":    `<div style="height:100px;overflow:auto"><div style="height:900px"></div>` + goButton + `</div>`,
+		"far to the right":      `<div style="margin-left:5000px">` + goButton + `</div>`,
+		"under a sticky header": `<div style="position:fixed;top:0;left:0;right:0;height:70vh;background:red"></div>` +
+			`<div style="height:200vh"></div>` + goButton + `<div style="height:200vh"></div>`,
+		"between two bars": `<div style="position:fixed;inset:0 0 auto;height:80px"></div>` +
+			`<div style="position:fixed;inset:auto 0 0;height:55vh"></div><div style="height:1500px"></div>` + goButton + `<div style="height:1500px"></div>`,
 		"half covered":           `<button id="go" style="width:200px">Go</button><div style="position:fixed;top:0;left:0;width:130px;height:99px"></div>`,
 		"by its own child":       `<button id="go"><b style="display:block;padding:9px">Go</b></button>`,
 		"wrapped over two lines": `<p style="width:9em">aaaaaaaa aaaa <a id="go" href="#x">Go on</a> aaaaaaaaaaaaa`,
@@ -44,7 +46,8 @@ func TestClickReaches(t *testing.T) {
 		"in an open shadow root": `<div><template shadowrootmode="open">` + goButton + `</template></div>`,
 		"around slotted text":    `<span><template shadowrootmode="open"><button id="go"><slot></slot></button></template>Go</span>`,
 		"past a hidden twin":     `<button id="go" hidden>Go</button>` + goButton,
-		"in a tampered page":     goButton + `<script>Element.prototype.getClientRects = Document.prototype.querySelectorAll = Promise = setTimeout = null</script>`,
+		"in a tampered page": goButton +
+			`<script>Element.prototype.getClientRects = Document.prototype.querySelectorAll = Promise = setTimeout = null</script>`,
 	} {
 		c.Visit(dataURL(counting + page))
 		if reply := c.Try("chrome_click", M{"selector": "#go"}); reply.Get("error").Exists() || c.Eval("hits.join()").String() != "go" {
@@ -72,14 +75,16 @@ func TestClickWaitsForRest(t *testing.T) {
 func TestClickRefuses(t *testing.T) {
 	t.Parallel()
 	for name, tt := range map[string]struct{ page, code, says string }{
-		"a banner":         {`<div style="height:150vh"></div>` + goButton + `<div id="cookies" style="position:fixed;inset:0">We use cookies</div>`, "covered", `<div#cookies> "We use cookies"`},
-		"a modal":          {goButton + `<dialog id="d">Sure?</dialog><script>d.showModal()</script>`, "covered", "dialog"},
-		"a cover on hover": {`<button id="go" onpointermove="veil.hidden = false">Go</button><div id="veil" hidden style="position:fixed;inset:0"></div>`, "covered", "veil"},
-		"disabled":         {`<fieldset disabled>` + goButton + `</fieldset>`, "disabled", "disabled"},
-		"aria-disabled":    {`<div id="go" role="button" aria-disabled="true">Go</div>`, "disabled", "disabled"},
-		"hidden":           {`<div hidden>` + goButton + `</div>`, "not_visible", "hidden"},
-		"off screen":       {`<div style="position:fixed;left:-999px">` + goButton + `</div>`, "not_visible", "outside"},
-		"absent":           {``, "not_found", "#go"},
+		"a banner": {`<div style="height:150vh"></div>` + goButton +
+			`<div id="cookies" style="position:fixed;inset:0">We use cookies</div>`, "covered", `<div#cookies> "We use cookies"`},
+		"a modal": {goButton + `<dialog id="d">Sure?</dialog><script>d.showModal()</script>`, "covered", "dialog"},
+		"a cover on hover": {`<button id="go" onpointermove="veil.hidden = false">Go</button>` +
+			`<div id="veil" hidden style="position:fixed;inset:0"></div>`, "covered", "veil"},
+		"disabled":      {`<fieldset disabled>` + goButton + `</fieldset>`, "disabled", "disabled"},
+		"aria-disabled": {`<div id="go" role="button" aria-disabled="true">Go</div>`, "disabled", "disabled"},
+		"hidden":        {`<div hidden>` + goButton + `</div>`, "not_visible", "hidden"},
+		"off screen":    {`<div style="position:fixed;left:-999px">` + goButton + `</div>`, "not_visible", "outside"},
+		"absent":        {``, "not_found", "#go"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -92,7 +97,8 @@ func TestClickRefuses(t *testing.T) {
 
 func TestButtonsAndCounts(t *testing.T) {
 	t.Parallel()
-	c := rig.Open(t, goButton+`<script>seen = []; for (const type of ["click", "dblclick", "contextmenu"]) go.addEventListener(type, e => { seen.push(type); e.preventDefault() })</script>`)
+	c := rig.Open(t, goButton+`<script>seen = []; for (const type of ["click", "dblclick", "contextmenu"]) go.addEventListener(type, `+
+		`e => { seen.push(type); e.preventDefault() })</script>`)
 	c.Call("chrome_click", M{"name": "go", "count": 2})
 	c.Call("chrome_click", M{"name": "Go", "button": "right"})
 	c.Sees("seen", []string{"click", "click", "dblclick", "contextmenu"})
@@ -109,7 +115,8 @@ func TestFrames(t *testing.T) {
 		"/": `<script>seen = []; onmessage = e => seen.push(e.data)</script><iframe src="/same" style="margin:40px;border:9px solid;padding:7px"></iframe>
 			<div style="height:150vh"></div><iframe id="x" src="CROSS/cross" style="margin-left:200px;height:300px;transform:scale(.8)"></iframe>`,
 		"/same": inner("Same"), "/deep": inner("Deep"),
-		"/cross": inner("Cross") + `<iframe id="nested" style="margin-left:30px;width:200px"></iframe><script>nested.src = location.origin.replace("localhost", "127.0.0.1") + "/deep"</script>`,
+		"/cross": inner("Cross") + `<iframe id="nested" style="margin-left:30px;width:200px"></iframe>` +
+			`<script>nested.src = location.origin.replace("localhost", "127.0.0.1") + "/deep"</script>`,
 	})
 	c.Visit(site.URL)
 	var want []string
@@ -130,7 +137,8 @@ func TestFrames(t *testing.T) {
 
 func TestClosedShadowRoot(t *testing.T) {
 	t.Parallel()
-	c := rig.Open(t, `<div><template shadowrootmode="closed"><button onclick="document.title = 'hit'">Inside</button><label>Code <input oninput="typed = value"></label></template></div>`)
+	c := rig.Open(t, `<div><template shadowrootmode="closed"><button onclick="document.title = 'hit'">Inside</button>`+
+		`<label>Code <input oninput="typed = value"></label></template></div>`)
 	c.Call("chrome_click", M{"ref": refOf(t, c, `button "Inside"`)})
 	c.Call("chrome_type", M{"name": "Code", "text": "ab"})
 	c.Call("chrome_type", M{"text": "c"})
@@ -180,7 +188,8 @@ func TestHoverScrollAndDrag(t *testing.T) {
 		<div id="box" style="height:80px;overflow:auto"><div style="height:900px"></div></div>
 		<input id="slider" type="range" value="50" style="width:200px">
 		<div id="card" draggable="true" ondragstart="event.dataTransfer.setData('text', 'card')">Card</div><div style="height:99px"></div>
-		<div id="bin" ondragover="event.preventDefault()" ondrop="dropped = event.dataTransfer.getData('text')">Bin</div><div style="height:300vh"></div><p id="end">End`)
+		<div id="bin" ondragover="event.preventDefault()" ondrop="dropped = event.dataTransfer.getData('text')">Bin</div>`+
+		`<div style="height:300vh"></div><p id="end">End`)
 	c.Call("chrome_input", M{"action": "hover", "selector": "#menu"})
 	c.Call("chrome_click", M{"name": "Item"}).Has("effects.navigated.url", "#chosen")
 
@@ -198,8 +207,10 @@ func TestHoverScrollAndDrag(t *testing.T) {
 
 func TestNativeDragToAGoalFarAway(t *testing.T) {
 	t.Parallel()
-	c := rig.Open(t, `<div id="card" draggable="true" ondragstart="event.dataTransfer.setData('text', 'card')" ondragend="seen.push('end')">Card</div><div style="height:2000px"></div>
-		<div id="bin" style="height:50px" ondragover="event.preventDefault()" ondrop="seen.push(event.dataTransfer.getData('text'))" onclick="seen.push('click')">Bin</div>`)
+	c := rig.Open(t, `<div id="card" draggable="true" ondragstart="event.dataTransfer.setData('text', `+
+		`'card')" ondragend="seen.push('end')">Card</div><div style="height:2000px"></div>
+		<div id="bin" style="height:50px" ondragover="event.preventDefault()" ondrop="seen.push(event.dataTransfer.getData('text'))" `+
+		`onclick="seen.push('click')">Bin</div>`)
 	for range 8 {
 		c.Eval("seen = []")
 		c.Call("chrome_input", M{"action": "drag", "selector": "#card", "to": "#bin"})

@@ -21,7 +21,8 @@ func openApp(t *testing.T) (*rig.Caller, *rig.Site) {
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{
 		"/": `<button id="buy">Buy</button><script src="/app.js"></script>`, "/app.js": appJS, "/other": `<script src="/other.js"></script>`, "/other.js": "1",
-		"/workers": `<script>worker = new Worker("/worker.js"); ready = new Promise(r => worker.onmessage = r)</script>`, "/worker.js": "onmessage = e => {\n  postMessage(e.data * 2)\n}\npostMessage(0)",
+		"/workers":   `<script>worker = new Worker("/worker.js"); ready = new Promise(r => worker.onmessage = r)</script>`,
+		"/worker.js": "onmessage = e => {\n  postMessage(e.data * 2)\n}\npostMessage(0)",
 	})
 	c.Visit(site.URL)
 	return c, site
@@ -129,7 +130,8 @@ func TestAClosedLaneLeavesNothingInATabThatStays(t *testing.T) {
 	c.Call("chrome_breakpoint", M{"action": "set", "url": "app.js", "line": 3})
 	c.Call("chrome_click", M{"selector": "#buy"}).Want("effects.paused.line", 3)
 	c.Call("browser_lane", M{"action": "close"})
-	c.Call("chrome_evaluate", M{"targetId": tab, "expression": `total(4), [document.title, (await fetch("/other")).status, new Date().getTimezoneOffset() == -840]`}).
+	c.Call("chrome_evaluate", M{"targetId": tab,
+		"expression": `total(4), [document.title, (await fetch("/other")).status, new Date().getTimezoneOffset() == -840]`}).
 		Want("value", []any{"total 5", 200, false})
 	c.Call("chrome_tab", M{"action": "close", "targetId": tab})
 }

@@ -15,7 +15,8 @@ func TestOneClickReportsTheFailedRequestAndTheThrow(t *testing.T) {
 	t.Parallel()
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{
-		"/": `<button id="save">Save</button><script src="/app.js"></script>`, "/first": rig.Status(200, "{}"), "/save": rig.Status(500, `{"why": "disk"}`), "/old": rig.Status(404, ""),
+		"/": `<button id="save">Save</button><script src="/app.js"></script>`, "/first": rig.Status(200, "{}"),
+		"/save": rig.Status(500, `{"why": "disk"}`), "/old": rig.Status(404, ""),
 		"/app.js": `fetch("/old"); console.error("from the load");
 save.onclick = async () => {
   await (await fetch("/first")).json();
@@ -35,9 +36,11 @@ func TestActionsWaitOnlyForTheirOwnWork(t *testing.T) {
 	t.Parallel()
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{
-		"/": `<button id="quiet">Quiet</button><button onclick="fetch('/hang')">Poll</button><button onclick="setTimeout(() => { for (let i = 0; i < 9; i++) console.error(i) })">Noisy</button>
+		"/": `<button id="quiet">Quiet</button><button onclick="fetch('/hang')">Poll</button>` +
+			`<button onclick="setTimeout(() => { for (let i = 0; i < 9; i++) console.error(i) })">Noisy</button>
 			<form action="/next"><input name="q" value="1"></form><a href="/empty">Nothing</a><script>fetch("/hang")</script>`,
-		"/hang": rig.Hang, "/empty": rig.Status(204, ""), "/next": rig.Redirect("/done"), "/done": `<script src="/late.js"></script>`, "/late.js": `document.title = "Done"`,
+		"/hang": rig.Hang, "/empty": rig.Status(204, ""), "/next": rig.Redirect("/done"), "/done": `<script src="/late.js"></script>`,
+		"/late.js": `document.title = "Done"`,
 	})
 	c.Visit(site.URL)
 	promptly(t, func() {
@@ -61,7 +64,8 @@ func TestPopupsJoinTheLaneAndAreRecordedFromTheStart(t *testing.T) {
 			})
 			opener := c.Visit(site.URL).Text("targetId")
 			for button, url := range map[string]string{"Link": site.Cross, "Window": site.URL} {
-				popup := c.Call("chrome_click", M{"name": button}).Want("effects.newTabs.#.url", []string{url + "/popup"}).Want("targetId", opener).Text("effects.newTabs.0.targetId")
+				popup := c.Call("chrome_click", M{"name": button}).Want("effects.newTabs.#.url", []string{url + "/popup"}).
+					Want("targetId", opener).Text("effects.newTabs.0.targetId")
 				c.Call("chrome_list_targets", nil).Want(`targets.#(id=="`+popup+`").lane`, c.Lane)
 				c.Call("chrome_wait", M{"text": "Close", "targetId": popup})
 				c.Call("chrome_network", M{"targetId": popup, "url": "again"}).Want("requests.#", 1)
@@ -79,7 +83,8 @@ func TestDownloadsAreSavedAndNeverOverwritten(t *testing.T) {
 	t.Parallel()
 	c := rig.NewLane(t)
 	site := rig.Serve(t, rig.Routes{
-		"/": `<a href="/file?1">Get</a> <a href="/file?2" target="_blank">Tab</a> <a href="data:text/plain,3" download="../report.txt">Made</a> <a href="/file?4" download>Slow</a>`,
+		"/": `<a href="/file?1">Get</a> <a href="/file?2" target="_blank">Tab</a> <a href="data:text/plain,3" download="../report.txt">Made</a> ` +
+			`<a href="/file?4" download>Slow</a>`,
 		"/file": func(w http.ResponseWriter, r *http.Request) {
 			time.Sleep(100 * time.Millisecond) // A server that takes its time.
 			w.Header().Set("Content-Disposition", `attachment; filename="report.txt"`)
@@ -89,8 +94,10 @@ func TestDownloadsAreSavedAndNeverOverwritten(t *testing.T) {
 	c.Visit(site.URL)
 	paths := map[string]string{}
 	for i, link := range []string{"Get", "Tab", "Made", "Slow"} {
-		reply := c.Call("chrome_click", M{"name": link}).Want("effects.downloads.0.state", "completed").Want("effects.downloads.0.size", 1).Want("effects.navigated", nil)
-		paths[reply.Has("effects.downloads.0.path", filepath.Join(rig.Shared(t).Home, "downloads"), "report.txt").Text("effects.downloads.0.path")] = itoa(i + 1)
+		reply := c.Call("chrome_click", M{"name": link}).Want("effects.downloads.0.state", "completed").Want("effects.downloads.0.size", 1).
+			Want("effects.navigated", nil)
+		paths[reply.Has("effects.downloads.0.path", filepath.Join(rig.Shared(t).Home, "downloads"), "report.txt").
+			Text("effects.downloads.0.path")] = itoa(i + 1)
 	}
 	for path, want := range paths {
 		if got, err := os.ReadFile(path); string(got) != want || len(paths) != 4 {

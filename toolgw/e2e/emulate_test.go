@@ -11,7 +11,8 @@ import (
 )
 
 // surroundings is what a script sees of the emulation, in a page or a worker.
-const surroundings = `({zone: Intl.DateTimeFormat().resolvedOptions().timeZone, number: (1234.5).toLocaleString(), language: navigator.language, agent: navigator.userAgent})`
+const surroundings = `({zone: Intl.DateTimeFormat().resolvedOptions().timeZone, number: (1234.5).toLocaleString(), ` +
+	`language: navigator.language, agent: navigator.userAgent})`
 
 func echoHeader(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Access-Control-Allow-Origin", "*")
@@ -22,7 +23,8 @@ func emulationSite(t *testing.T) *rig.Site {
 	return rig.Serve(t, rig.Routes{
 		"/": `<meta name="viewport" content="width=device-width"><button style="margin:90px" onclick="document.title = 'hit'">Go</button><script>
 			var first = {...` + surroundings + `, width: screen.width, dark: matchMedia("(prefers-color-scheme: dark)").matches}
-			var locate = () => new Promise(done => navigator.geolocation.getCurrentPosition(p => done([p.coords.latitude, p.coords.longitude]), e => done(e.message)))
+			var locate = () => new Promise(done => navigator.geolocation.getCurrentPosition(p => done([p.coords.latitude, p.coords.longitude]), ` +
+			`e => done(e.message)))
 			var permission = async () => (await navigator.permissions.query({name: "geolocation"})).state
 			var get = url => fetch(url).then(r => r.text(), () => "failed")
 			var took = async (...args) => { const start = performance.now(); await (await fetch(...args)).text(); return performance.now() - start }
@@ -57,7 +59,8 @@ func TestEmulatedDevice(t *testing.T) {
 	c.Sees(screen, []any{700, 500, 2, false, false, "Probe/1"})
 
 	for named, args := range map[string]M{
-		"Nokia": {"device": "Nokia"}, "Mars/Base": {"timezone": "Mars/Base"}, "Local": {"timezone": "Local"}, "not a tag": {"locale": "not a tag"}, "5G": {"network": "5G"},
+		"Nokia": {"device": "Nokia"}, "Mars/Base": {"timezone": "Mars/Base"}, "Local": {"timezone": "Local"},
+		"not a tag": {"locale": "not a tag"}, "5G": {"network": "5G"},
 		"sepia": {"colorScheme": "sepia"}, "longitude": {"location": M{"latitude": 1}}, "height": {"height": 0}, "one line": {"userAgent": "a\r\nX: y"},
 	} {
 		args["pixelRatio"] = 4
@@ -72,7 +75,8 @@ func TestEmulatedDevice(t *testing.T) {
 // It runs alone: Chrome may put the cross-site frames of other tests in the process that it gives a time zone.
 func TestEmulationHoldsForTheLane(t *testing.T) {
 	site, c, other := emulationSite(t), rig.NewLane(t), rig.Shared(t).Lane(t, "unemulated")
-	c.Call("chrome_emulate", M{"width": 500, "height": 400, "timezone": "Asia/Tokyo", "locale": "de_de", "userAgent": "Probe/2", "colorScheme": "dark", "reducedMotion": true})
+	c.Call("chrome_emulate", M{"width": 500, "height": 400, "timezone": "Asia/Tokyo", "locale": "de_de", "userAgent": "Probe/2",
+		"colorScheme": "dark", "reducedMotion": true})
 	inWorker := M{"zone": "Asia/Tokyo", "number": "1.234,5", "language": "de-DE", "agent": "Probe/2"}
 	inPage := M{"zone": "Asia/Tokyo", "number": "1.234,5", "language": "de-DE", "agent": "Probe/2", "width": 500, "dark": true}
 	for _, url := range []string{site.Cross, site.URL} {
@@ -98,7 +102,8 @@ func TestEmulationHoldsForTheLane(t *testing.T) {
 	c.Sees("first", inPage)
 
 	c.Call("chrome_emulate", M{"timezone": "America/Lima", "locale": "", "colorScheme": "light"})
-	c.Sees(`[new Date(0).getTimezoneOffset(), (1234.5).toLocaleString(), matchMedia("(prefers-color-scheme: dark)").matches, innerWidth]`, []any{300, "1,234.5", false, 500})
+	c.Sees(`[new Date(0).getTimezoneOffset(), (1234.5).toLocaleString(), matchMedia("(prefers-color-scheme: dark)").matches, innerWidth]`,
+		[]any{300, "1,234.5", false, 500})
 }
 
 func TestEmulatedLocation(t *testing.T) {
@@ -134,7 +139,8 @@ func TestEmulatedSlowness(t *testing.T) {
 	c.Sees(`await took("/big", {method: "POST", body: "x".repeat(50000)}) > 400`, true)
 
 	// The best of many short runs is what the machine's load leaves alone.
-	const work = `Math.min(...Array.from({length: 8}, () => { const start = performance.now(); for (let i = 0; i < 2e4; i++) performance.now(); return performance.now() - start }))`
+	const work = `Math.min(...Array.from({length: 8}, () => { const start = performance.now(); for (let i = 0; i < 2e4; i++) performance.now(); ` +
+		`return performance.now() - start }))`
 	c.Call("chrome_emulate", M{"reset": true})
 	fast := c.Eval(work).Float()
 	c.Call("chrome_emulate", M{"cpuSlowdown": 20})
@@ -149,11 +155,13 @@ func TestEmulationAndRulesOutlastTheConnectionAndTheNode(t *testing.T) {
 	c := n.Lane(t, "a")
 	c.Call("chrome_emulate", M{"timezone": "Asia/Tokyo", "width": 500, "height": 400})
 	c.Call("chrome_route", M{"action": "add", "url": "/mock", "body": "planted-body", "responseHeaders": M{"X-Note": "planted-note"}})
-	c.Call("chrome_route", M{"action": "add", "url": site.URL + "/header", "headers": M{"X-Team": "planted-team"}, "username": "planted-user", "password": "planted-password"})
+	c.Call("chrome_route", M{"action": "add", "url": site.URL + "/header", "headers": M{"X-Team": "planted-team"}, "username": "planted-user",
+		"password": "planted-password"})
 	c.Visit(site.URL)
 	check := func() {
 		t.Helper()
-		c.Sees(`[new Date(0).getTimezoneOffset(), innerWidth, await get("/mock"), await get("/header?X-Team")]`, []any{-540, 500, "planted-body", "planted-team"})
+		c.Sees(`[new Date(0).getTimezoneOffset(), innerWidth, await get("/mock"), await get("/header?X-Team")]`,
+			[]any{-540, 500, "planted-body", "planted-team"})
 	}
 	check()
 	c.Control(wire.ControlDisconnect, nil)

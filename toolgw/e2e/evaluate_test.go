@@ -30,7 +30,8 @@ func TestEvaluateValues(t *testing.T) {
 	c.Call("chrome_evaluate", M{"expression": "undefined"}).Want("type", "undefined").Want("value", nil)
 	c.Call("chrome_evaluate", M{"expression": "null"}).Has("@this", `"value":null`)
 	c.Call("chrome_evaluate", M{"expression": "new Promise(() => {})", "awaitPromise": false}).Want("className", "Promise")
-	c.Fails("exception", "chrome_evaluate", M{"expression": "function f() { throw new TypeError('bad') }; f()"}).Want("error", "TypeError: bad").Want("type", "error").Has("exceptionDetails", "at f")
+	c.Fails("exception", "chrome_evaluate", M{"expression": "function f() { throw new TypeError('bad') }; f()"}).Want("error", "TypeError: bad").
+		Want("type", "error").Has("exceptionDetails", "at f")
 	c.Fails("exception", "chrome_evaluate", M{"expression": "Promise.reject('why')"}).Want("error", "why")
 	c.Fails("exception", "chrome_evaluate", M{"expression": "1 +"}).Has("error", "SyntaxError")
 }
@@ -39,7 +40,8 @@ func TestLargeValuesAreCutAndSaySo(t *testing.T) {
 	t.Parallel()
 	c := rig.Open(t, "")
 	c.Sees(`"é".repeat(70000)`, strings.Repeat("é", 65536)+"…[truncated 4464 chars]")
-	c.Eval(`Array.from({length: 250}, (_, i) => i)`).Want("#", 201).Want("199", 199).Want("200", M{"__truncated": true, "reason": "items", "detail": "50 more omitted"})
+	c.Eval(`Array.from({length: 250}, (_, i) => i)`).Want("#", 201).Want("199", 199).
+		Want("200", M{"__truncated": true, "reason": "items", "detail": "50 more omitted"})
 	c.Eval(`Array(40).fill().reduce(inner => [inner], 1)`).Want(strings.Repeat("0.", 24)+"reason", "depth")
 	c.Eval(`Array(9).fill("x".repeat(60000))`).Want("#", 6).Want("5.reason", "budget")
 
@@ -169,7 +171,8 @@ func TestNavigationGivesTheTitleAsOfTheLoad(t *testing.T) {
 	for i, tt := range []struct{ body, title string }{
 		{"<title> a &lt;b&gt;\n 长 </title>", "a <b> 长"},
 		{"<p>none", ""},
-		{"<title>first</title><script>for (let i = 0; i <= 500; i++) document.title = i; onload = () => { document.title = 'x'; document.title = 'last' }</script>", "last"},
+		{"<title>first</title><script>for (let i = 0; i <= 500; i++) document.title = i; onload = () => { document.title = 'x'; " +
+			"document.title = 'last' }</script>", "last"},
 		{"<title>first</title><script>onload = () => { document.title = '' }</script>", ""},
 		{"<title>top</title><iframe srcdoc='<title>inner</title>'></iframe>", "top"},
 		{"<title>old</title><script>history.pushState(0, '', ''); document.title = 'new'</script>", "new"},

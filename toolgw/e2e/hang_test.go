@@ -26,7 +26,8 @@ func TestDialogFromClick(t *testing.T) {
 	t.Parallel()
 	c := rig.Open(t, `<button id="b" onclick="answer = prompt('Name?', 'Ada'); console.error('after')">Ask</button>`)
 	promptly(t, func() {
-		c.Call("chrome_click", M{"selector": "#b"}).Want("clicked", true).Want("effects.dialog", M{"type": "prompt", "message": "Name?", "defaultPrompt": "Ada"})
+		c.Call("chrome_click", M{"selector": "#b"}).Want("clicked", true).
+			Want("effects.dialog", M{"type": "prompt", "message": "Name?", "defaultPrompt": "Ada"})
 	})
 	for tool, args := range map[string]M{
 		"chrome_evaluate": {"expression": "1"}, "chrome_screenshot": nil, "chrome_snapshot": nil, "chrome_click": {"x": 1, "y": 1},
@@ -55,7 +56,8 @@ func TestDialogFromClick(t *testing.T) {
 // It runs alone: Chrome may put the cross-site frames of other tests in the process that it blocks.
 func TestDialogFromLoadTimerAndFrame(t *testing.T) {
 	c := rig.NewLane(t)
-	site := rig.Serve(t, rig.Routes{"/": `<script>alert("one"); ok = confirm("two")</script><iframe src="CROSS/frame"></iframe>`, "/frame": `<button onclick="alert('framed')">In</button>`})
+	site := rig.Serve(t, rig.Routes{"/": `<script>alert("one"); ok = confirm("two")</script><iframe src="CROSS/frame"></iframe>`,
+		"/frame": `<button onclick="alert('framed')">In</button>`})
 	promptly(t, func() {
 		c.Call("chrome_navigate", M{"url": site.URL}).Want("loaded", false).Want("effects.dialog.message", "one")
 	})
@@ -64,7 +66,8 @@ func TestDialogFromLoadTimerAndFrame(t *testing.T) {
 	c.Sees("ok", true)
 
 	promptly(t, func() {
-		c.Fails("dialog_open", "chrome_evaluate", M{"expression": "setTimeout(() => alert('timer')); new Promise(() => {})"}).Want("effects.dialog.message", "timer")
+		c.Fails("dialog_open", "chrome_evaluate", M{"expression": "setTimeout(() => alert('timer')); new Promise(() => {})"}).
+			Want("effects.dialog.message", "timer")
 	})
 	c.Call("chrome_dialog", M{"accept": false})
 	c.Call("chrome_click", M{"name": "In"}).Want("effects.dialog.message", "framed")
@@ -82,7 +85,8 @@ func TestDialogInTheMiddleOfTypingIsNoSuccess(t *testing.T) {
 func TestBeforeUnload(t *testing.T) {
 	t.Parallel()
 	c := rig.NewLane(t)
-	site := rig.Serve(t, rig.Routes{"/": `<input id="i"><a href="/next">Next</a><script>onbeforeunload = e => e.preventDefault()</script>`, "/next": "<title>Next</title>"})
+	site := rig.Serve(t, rig.Routes{"/": `<input id="i"><a href="/next">Next</a><script>onbeforeunload = e => e.preventDefault()</script>`,
+		"/next": "<title>Next</title>"})
 	c.Visit(site.URL)
 	c.Call("chrome_type", M{"selector": "#i", "text": "draft"})
 
@@ -110,7 +114,8 @@ func TestStopByAnotherDebugger(t *testing.T) {
 	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
 	c := rig.Start(t, M{"cdp-url": chrome.URL}).Lane(t, "a")
-	devtools := chrome.Attach(c.Visit(rig.Serve(t, rig.Routes{"/": `<button id="b" onclick="debugger; n++">Go</button><script>n = 0</script>`}).URL).Text("targetId"))
+	devtools := chrome.Attach(c.Visit(rig.Serve(t,
+		rig.Routes{"/": `<button id="b" onclick="debugger; n++">Go</button><script>n = 0</script>`}).URL).Text("targetId"))
 	chrome.Call(devtools, "Debugger.enable", nil)
 	promptly(t, func() { c.Call("chrome_click", M{"selector": "#b"}).Want("effects.paused.function", "onclick") })
 	c.Sees("n", 0)
@@ -182,7 +187,8 @@ func TestLoadThatNeverComes(t *testing.T) {
 			_, _ = io.WriteString(w, "figures")
 		},
 	})
-	c.Call("chrome_navigate", M{"url": site.URL, "waitMs": 1500}).Want("loaded", false).Want("reached", "domcontentloaded").Want("title", "Slow").Want("status", 200)
+	c.Call("chrome_navigate", M{"url": site.URL, "waitMs": 1500}).Want("loaded", false).Want("reached", "domcontentloaded").
+		Want("title", "Slow").Want("status", 200)
 	promptly(t, func() { c.Call("chrome_navigate", M{"url": site.URL + "/#part"}).Want("url", site.URL+"/#part") })
 
 	c.Fails("timeout", "chrome_navigate", M{"url": site.Cross + "/hang", "waitMs": 300})
@@ -200,7 +206,8 @@ func TestLoadThatNeverComes(t *testing.T) {
 func TestBackgroundTabKeepsWorking(t *testing.T) {
 	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
-	site := rig.Serve(t, rig.Routes{"/": `<body style="height:5000px;background:#f00"><button onclick="requestAnimationFrame(() => document.title = 'drawn')">Menu</button>`, "/front": "front"})
+	site := rig.Serve(t, rig.Routes{"/": `<body style="height:5000px;background:#f00">` +
+		`<button onclick="requestAnimationFrame(() => document.title = 'drawn')">Menu</button>`, "/front": "front"})
 	behind := chrome.OpenTab(site.URL)
 	chrome.OpenTab(site.URL + "/front")
 	c := rig.Start(t, M{"cdp-url": chrome.URL}).Lane(t, "a")

@@ -17,7 +17,8 @@ import (
 func TestConsoleEntries(t *testing.T) {
 	t.Parallel()
 	c := rig.NewLane(t)
-	site := rig.Serve(t, rig.Routes{"/": `<script src="/a.js"></script>`, "/a.js": `console.log("n=%d %cstyled", 4, "color:red", {a: 1, s: "x"}, [1, null], new Map([[1, 2]]), undefined, null);
+	site := rig.Serve(t, rig.Routes{"/": `<script src="/a.js"></script>`,
+		"/a.js": `console.log("n=%d %cstyled", 4, "color:red", {a: 1, s: "x"}, [1, null], new Map([[1, 2]]), undefined, null);
 console.warn("careful"); console.debug("fine"); console.assert(false, "sure"); console.log("x".repeat(20000));
 Promise.reject(new Error("rejected"));
 null.boom;`, "/next": `<script>console.info("next\n99 error forged")</script>`})
@@ -25,7 +26,8 @@ null.boom;`, "/next": `<script>console.info("next\n99 error forged")</script>`})
 	c.Call("chrome_console", nil).Want("entries.#.level", []string{"log", "warning", "debug", "error", "log", "error", "error"}).
 		Want("entries.0.text", `n=4 styled {a: 1, s: "x"} [1, null] Map(1) {1 => 2} undefined null`).Want("entries.3.text", "Assertion failed: sure").
 		Has("entries.4.text", "[truncated 3616 bytes]").Has("recordingSince", "T").
-		Want("entries.5.{text,url,line}", M{"text": "Uncaught TypeError: Cannot read properties of null (reading 'boom')", "url": site.URL + "/a.js", "line": 4}).
+		Want("entries.5.{text,url,line}",
+			M{"text": "Uncaught TypeError: Cannot read properties of null (reading 'boom')", "url": site.URL + "/a.js", "line": 4}).
 		Want("entries.6.text", "Uncaught (in promise) Error: rejected")
 	c.Call("chrome_console", M{"level": "error", "text": "REJECTED"}).Want("entries.#", 1)
 
@@ -48,7 +50,8 @@ func TestCursors(t *testing.T) {
 	c := rig.Open(t, `<script>for (let i = 0; i < 120; i++) console.log(i)</script>`)
 	newest := c.Call("chrome_console", nil).Want("entries.#", 50).Want("entries.0.text", "70").Want("more", false).Want("earlier", true)
 	first := c.Call("chrome_console", M{"cursor": 0, "limit": 100}).Want("entries.0.text", "0").Want("more", true)
-	c.Call("chrome_console", M{"cursor": first.Get("nextCursor").Int()}).Want("entries.#", 20).Want("more", false).Want("nextCursor", newest.Get("nextCursor").Int())
+	c.Call("chrome_console", M{"cursor": first.Get("nextCursor").Int()}).Want("entries.#", 20).Want("more", false).
+		Want("nextCursor", newest.Get("nextCursor").Int())
 	for cursor, i := newest.Get("nextCursor").Int(), 0; i < 50; i++ {
 		c.Eval(fmt.Sprintf("console.log('write %d')", i))
 		cursor = c.Call("chrome_console", M{"cursor": cursor}).Want("entries.#.text", []string{fmt.Sprint("write ", i)}).Get("nextCursor").Int()
@@ -91,9 +94,12 @@ func TestFramesAndWorkersAreRecorded(t *testing.T) {
 				return `console.log("` + who + `"); fetch("/api?` + who + `").then(r => r.text())`
 			}
 			c.Visit(rig.Serve(t, rig.Routes{
-				"/": `<iframe src="CROSS/frame"></iframe><script>done = Promise.all([new Promise(r => onmessage = r), new Promise(r => new Worker("/worker.js").onmessage = r),
-					new Promise(r => new SharedWorker("/shared.js").port.onmessage = r), navigator.serviceWorker.register("/service.js").then(() => navigator.serviceWorker.ready)])</script>`,
-				"/frame": `<script>` + speak("iframe") + `.then(() => top.postMessage(1, "*"))</script>`, "/worker.js": speak("worker") + `.then(postMessage)`, "/api": "ok",
+				"/": `<iframe src="CROSS/frame"></iframe><script>done = Promise.all([new Promise(r => onmessage = r), ` +
+					`new Promise(r => new Worker("/worker.js").onmessage = r),
+					new Promise(r => new SharedWorker("/shared.js").port.onmessage = r), ` +
+					`navigator.serviceWorker.register("/service.js").then(() => navigator.serviceWorker.ready)])</script>`,
+				"/frame":     `<script>` + speak("iframe") + `.then(() => top.postMessage(1, "*"))</script>`,
+				"/worker.js": speak("worker") + `.then(postMessage)`, "/api": "ok",
 				"/shared.js": `got = 0;` + speak("shared_worker") + `; onconnect = e => e.ports[0].postMessage(1)`, "/service.js": speak("service_worker"),
 			}).URL)
 			c.Eval("await done; 0")
@@ -120,22 +126,27 @@ func TestRequests(t *testing.T) {
 	c := rig.NewLane(t)
 	release := make(chan struct{})
 	site := rig.Serve(t, rig.Routes{
-		"/": `<form method="post" action="/login"><input name="user" value="ada"><button>In</button></form>`, "/login": rig.Redirect("/check"), "/check": rig.Redirect("/home"), "/home": "home",
-		"/slow": func(http.ResponseWriter, *http.Request) { <-release }, "/hang": rig.Hang, "/missing": rig.Status(404, "no such thing"), "/big": rig.Status(200, strings.Repeat("0123456789", 3<<20)),
+		"/": `<form method="post" action="/login"><input name="user" value="ada"><button>In</button></form>`, "/login": rig.Redirect("/check"),
+		"/check": rig.Redirect("/home"), "/home": "home",
+		"/slow": func(http.ResponseWriter, *http.Request) { <-release }, "/hang": rig.Hang, "/missing": rig.Status(404, "no such thing"),
+		"/big": rig.Status(200, strings.Repeat("0123456789", 3<<20)),
 	})
 	c.Visit(site.URL)
 	c.Call("chrome_click", M{"name": "In"})
 	login := c.Call("chrome_network", M{"url": "HOME", "resourceType": "document"}).Want("requests.#.redirectCount", []int{2}).Text("requests.0.requestId")
 	c.Call("chrome_network", M{"requestId": login}).Has("body", "home").Has("request.responseHeaders.Content-Type", "text/html").Has("request.timing", "wait").
-		Want("request.redirects", []M{{"method": "POST", "url": site.URL + "/login", "status": 302}, {"method": "GET", "url": site.URL + "/check", "status": 302}})
+		Want("request.redirects", []M{{"method": "POST", "url": site.URL + "/login", "status": 302},
+			{"method": "GET", "url": site.URL + "/check", "status": 302}})
 
 	cursor := c.Call("chrome_network", nil).Get("nextCursor").Int()
 	c.Eval(`slow = fetch("/slow").then(r => r.text()); fetch("/hang"); await (await fetch("/missing", {method: "PUT", body: "sent"})).text()`)
-	pending := c.Call("chrome_network", M{"cursor": cursor}).Want("requests.#(pending==true)#.url", []string{site.URL + "/slow", site.URL + "/hang"}).Want("requests.#", 3)
+	pending := c.Call("chrome_network", M{"cursor": cursor}).
+		Want("requests.#(pending==true)#.url", []string{site.URL + "/slow", site.URL + "/hang"}).Want("requests.#", 3)
 	c.Call("chrome_network", M{"requestId": pending.Text("requests.2.requestId")}).Want("body", "no such thing").Want("postData", "sent")
 	close(release)
 	c.Eval("await slow")
-	finished := c.Call("chrome_network", M{"cursor": pending.Get("nextCursor").Int()}).Want("requests.#.{url,status}", []M{{"url": site.URL + "/slow", "status": 200}}).Want("requests.0.pending", nil)
+	finished := c.Call("chrome_network", M{"cursor": pending.Get("nextCursor").Int()}).
+		Want("requests.#.{url,status}", []M{{"url": site.URL + "/slow", "status": 200}}).Want("requests.0.pending", nil)
 	if finished.Get("requests.0.durationMs").Float() <= 0 {
 		t.Errorf("no duration in %s", finished.Raw)
 	}
@@ -143,7 +154,8 @@ func TestRequests(t *testing.T) {
 	refused := "http://127.0.0.1:" + itoa(rig.FreePort(t)) + "/"
 	c.Eval(`await fetch("` + refused + `").catch(() => {}); (await (await fetch("/big")).text()).length`)
 	for _, filter := range []M{{"failed": true}, {"minStatus": 400}} {
-		c.Call("chrome_network", filter).Want("requests.#.url", []string{site.URL + "/missing", refused}).Want("requests.1.errorText", "net::ERR_CONNECTION_REFUSED")
+		c.Call("chrome_network", filter).Want("requests.#.url", []string{site.URL + "/missing", refused}).
+			Want("requests.1.errorText", "net::ERR_CONNECTION_REFUSED")
 	}
 	big := c.Call("chrome_network", M{"url": "/big"}).Text("requests.0.requestId")
 	body := c.Call("chrome_network", M{"requestId": big}).Want("bodySize", 30<<20).Has("body", "truncated")
@@ -159,19 +171,22 @@ func TestRequests(t *testing.T) {
 func TestBinaryPostDataAndAnswersThatCORSHides(t *testing.T) {
 	t.Parallel()
 	c := rig.NewLane(t)
-	site := rig.Serve(t, rig.Routes{"/": `<button onclick="fetch('CROSS/broken').catch(() => {})">Go</button>`, "/take": "taken", "/broken": func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Set-Cookie", "sid=c00kie")
-		w.Header().Set("X-Cause", "database")
-		w.WriteHeader(http.StatusInternalServerError)
-	}})
+	site := rig.Serve(t, rig.Routes{"/": `<button onclick="fetch('CROSS/broken').catch(() => {})">Go</button>`, "/take": "taken",
+		"/broken": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Set-Cookie", "sid=c00kie")
+			w.Header().Set("X-Cause", "database")
+			w.WriteHeader(http.StatusInternalServerError)
+		}})
 	c.Visit(site.URL)
 	c.Eval(`await (await fetch("/take", {method: "POST", body: new Uint8Array([0xff, 0, 0x41])})).text()`)
 	sent := c.Call("chrome_network", M{"requestId": c.Call("chrome_network", M{"url": "/take"}).Text("requests.0.requestId")}).Want("postData", nil)
 	if data, err := os.ReadFile(sent.Text("postDataPath")); string(data) != "\xff\x00A" {
 		t.Errorf("the file holds %q (%v)", data, err)
 	}
-	failed := c.Call("chrome_click", M{"name": "Go"}).Want("effects.failedRequests.#.status", []int{500}).Has("effects.failedRequests.0.errorText", "MissingAllowOriginHeader")
-	c.Call("chrome_network", M{"requestId": failed.Text("effects.failedRequests.0.requestId")}).Want("request.responseHeaders.X-Cause", "database").Lacks("c00kie")
+	failed := c.Call("chrome_click", M{"name": "Go"}).Want("effects.failedRequests.#.status", []int{500}).
+		Has("effects.failedRequests.0.errorText", "MissingAllowOriginHeader")
+	c.Call("chrome_network", M{"requestId": failed.Text("effects.failedRequests.0.requestId")}).
+		Want("request.responseHeaders.X-Cause", "database").Lacks("c00kie")
 }
 
 func echoSocket(reached *atomic.Int32) func(http.ResponseWriter, *http.Request) {
@@ -209,7 +224,8 @@ func TestSecretsAreMaskedBeforeTheyAreStored(t *testing.T) {
 	n := rig.Start(t, nil)
 	c := n.Lane(t, "a")
 	site := rig.Serve(t, rig.Routes{
-		"/": `<form action="/in"><input name="user"><input type="password" name="p" oninput="console.log(value.length > 9 ? value : '')"><button>In</button></form>`, "/in": "in",
+		"/": `<form action="/in"><input name="user"><input type="password" name="p" oninput="console.log(value.length > 9 ? value : '')">` +
+			`<button>In</button></form>`, "/in": "in",
 		"/api": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Set-Cookie", "sid=PLANTED1")
 			w.Header().Set("X-Auth-Token", "PLANTED2")
@@ -217,10 +233,12 @@ func TestSecretsAreMaskedBeforeTheyAreStored(t *testing.T) {
 		},
 	})
 	c.Visit(strings.Replace(site.URL, "://", "://ada:PLANTED4@", 1) + "/?page=2&api_key=PLANTED5#access_token=PLANTED6").Lacks("PLANTED")
-	c.Eval(`await (await fetch(location.origin + "/api?sig=PLANTED7", {method: "POST", body: "password=PLANTED8", headers: {Authorization: "Bearer PLANTED9", "X-Api-Key": "PLANTED10", "X-Trace": "kept"}})).text();
+	c.Eval(`await (await fetch(location.origin + "/api?sig=PLANTED7", {method: "POST", body: "password=PLANTED8", ` +
+		`headers: {Authorization: "Bearer PLANTED9", "X-Api-Key": "PLANTED10", "X-Trace": "kept"}})).text();
 		console.log({password: "PLANTED11"}, "Bearer PLANTED12x", location.href); setTimeout(() => { throw new Error("at " + location.href) })`)
 	id := c.Call("chrome_network", M{"url": "/api"}).Lacks("PLANTED").Text("requests.0.requestId")
-	c.Call("chrome_network", M{"requestId": id}).Lacks("PLANTED").Want("request.requestHeaders.X-Trace", "kept").Want("request.requestHeaders.Authorization", "***").Has("body", "Ada")
+	c.Call("chrome_network", M{"requestId": id}).Lacks("PLANTED").Want("request.requestHeaders.X-Trace", "kept").
+		Want("request.requestHeaders.Authorization", "***").Has("body", "Ada")
 	c.Call("chrome_list_targets", nil).Lacks("PLANTED").Has("targets.0.url", "page=2")
 	c.Call("chrome_snapshot", nil).Lacks("PLANTED")
 	c.Call("chrome_type", M{"selector": "[name=p]", "text": "PLANTED13x\n"}).Lacks("PLANTED").Has("effects.navigated.url", "p=***")
@@ -251,21 +269,26 @@ func TestAllowHost(t *testing.T) {
 	}
 	var site *rig.Site
 	site = rig.Serve(t, rig.Routes{
-		"/": `<img src="CROSS/x"><iframe src="CROSS/x"></iframe><a href="CROSS/x" target="_blank">Tab</a><button onclick="window.open('CROSS/x')">Window</button><a href="/away">Away</a><script>` + talk + `
-			fromWorker = new Promise(r => new Worker("/worker.js").onmessage = e => r(e.data)); fromService = new Promise(r => navigator.serviceWorker.onmessage = e => r(e.data));
+		"/": `<img src="CROSS/x"><iframe src="CROSS/x"></iframe><a href="CROSS/x" target="_blank">Tab</a>` +
+			`<button onclick="window.open('CROSS/x')">Window</button><a href="/away">Away</a><script>` + talk + `
+			fromWorker = new Promise(r => new Worker("/worker.js").onmessage = e => r(e.data)); ` +
+			`fromService = new Promise(r => navigator.serviceWorker.onmessage = e => r(e.data));
 			navigator.serviceWorker.register("/service.js"); navigator.serviceWorker.ready.then(r => r.active.postMessage(0))</script>`,
-		"/worker.js":  talk + `; Promise.all([fetch("CROSS/x").then(() => "got", () => "error"), talk(new URL("CROSS").host)]).then(postMessage)`,
-		"/service.js": talk + `; onmessage = e => Promise.all([fetch("CROSS/x").then(() => "got", () => "error"), talk(new URL("CROSS").host)]).then(r => e.source.postMessage(r))`,
-		"/x":          foreign, "/ws": echoSocket(&reached),
+		"/worker.js": talk + `; Promise.all([fetch("CROSS/x").then(() => "got", () => "error"), talk(new URL("CROSS").host)]).then(postMessage)`,
+		"/service.js": talk + `; onmessage = e => Promise.all([fetch("CROSS/x").then(() => "got", () => "error"), ` +
+			`talk(new URL("CROSS").host)]).then(r => e.source.postMessage(r))`,
+		"/x": foreign, "/ws": echoSocket(&reached),
 		"/away": func(w http.ResponseWriter, r *http.Request) { rig.Redirect(site.Cross+"/x")(w, r) },
 	})
 	c := rig.Start(t, M{"allow-host": []string{"127.0.0.1"}}).Lane(t, "a")
 	c.WorkDir = rig.Dir(t)
-	for _, url := range []string{site.Cross, "file://" + c.WorkDir, "data:text/html,hi", "chrome://version", "http://127.0.0.1@" + site.Cross[len("http://"):], site.URL + "/away"} {
+	for _, url := range []string{site.Cross, "file://" + c.WorkDir, "data:text/html,hi", "chrome://version",
+		"http://127.0.0.1@" + site.Cross[len("http://"):], site.URL + "/away"} {
 		c.Fails("blocked", "chrome_navigate", M{"url": url})
 	}
 	c.Visit(site.URL)
-	c.Sees(`Promise.all([fetch("/x").then(r => r.status), fetch("`+site.Cross+`/x").catch(() => "error"), talk(location.host, "a"), talk("`+site.Cross[len("http://"):]+`"), fromWorker, fromService])`,
+	c.Sees(`Promise.all([fetch("/x").then(r => r.status), fetch("`+site.Cross+`/x").catch(() => "error"), talk(location.host, `+
+		`"a"), talk("`+site.Cross[len("http://"):]+`"), fromWorker, fromService])`,
 		[]any{200, "error", "talked", "error", []string{"error", "error"}, []string{"error", "error"}})
 	c.Fails("blocked", "chrome_cdp", M{"method": "Fetch.disable", "targetId": c.Call("chrome_console", nil).Text("targetId")})
 	for _, name := range []string{"Tab", "Window", "Away"} {

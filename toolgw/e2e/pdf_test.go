@@ -52,7 +52,8 @@ func TestPDF(t *testing.T) {
 	c.Eval(`document.head.innerHTML = "<style>@page { size: 3in 5in }</style>"`)
 	check(M{"pages": "2-3"}, 216, 360, 2, true)
 
-	for named, args := range map[string]M{"B7": {"paper": "B7"}, "margin": {"margin": "10"}, "scale": {"scale": 0}, "range": {"pages": "90"}, "content": {"margin": "9in", "paper": "A5"}} {
+	for named, args := range map[string]M{"B7": {"paper": "B7"}, "margin": {"margin": "10"}, "scale": {"scale": 0}, "range": {"pages": "90"},
+		"content": {"margin": "9in", "paper": "A5"}} {
 		args["path"] = "out/a.pdf"
 		c.Fails("invalid_argument", "chrome_pdf", args).Has("error", named)
 	}

@@ -24,17 +24,21 @@ func TestOriginalProbe(t *testing.T) {
 	c.Call("chrome_evaluate", M{"expression": "document.querySelector('h1').textContent"}).Want("type", "string").Want("value", "Heading").Want("targetId", tab)
 	c.Call("chrome_evaluate", M{"expression": "1 + 1"}).Want("type", "number").Want("value", 2)
 
-	c.Call("chrome_console", M{"text": "PROBE-message"}).Want("entries.#.text", []string{"probe-message"}).Want("entries.0.level", "log").Want("entries.0.targetId", tab)
-	c.Call("chrome_network", M{"limit": 5}).Want("requests.#.resourceType", []string{"Document"}).Want("requests.0.status", 200).Has("requests.0.url", "data:text/html")
+	c.Call("chrome_console", M{"text": "PROBE-message"}).Want("entries.#.text", []string{"probe-message"}).Want("entries.0.level", "log").
+		Want("entries.0.targetId", tab)
+	c.Call("chrome_network", M{"limit": 5}).Want("requests.#.resourceType", []string{"Document"}).Want("requests.0.status", 200).
+		Has("requests.0.url", "data:text/html")
 
 	c.Call("chrome_debug", M{"action": "status"}).Want("paused", false).Want("callFrames", nil)
 	c.Call("chrome_breakpoint", M{"action": "scripts"}).Want("scripts.#.lineCount", []int{1}).Has("scripts.0.url", "data:text/html")
 
 	script := dataURL("<script>\nvar a = 1;\nvar b = a + 1;\nvar c = b + 1;\n</script>")
 	c.Visit(script)
-	c.Call("chrome_breakpoint", M{"action": "set", "url": "data:", "line": 3}).Want("breakpoint.line", 3).Want("breakpoint.bound", true).Want("breakpoint.targetId", tab)
+	c.Call("chrome_breakpoint", M{"action": "set", "url": "data:", "line": 3}).Want("breakpoint.line", 3).Want("breakpoint.bound", true).
+		Want("breakpoint.targetId", tab)
 	c.Call("chrome_navigate", M{"url": script}).Want("loaded", false).Want("effects.paused.line", 3).Has("hint", "chrome_debug")
-	c.Call("chrome_debug", M{"action": "status"}).Want("paused", true).Want("callFrames.0.line", 3).Want("sourceLine", "var b = a + 1;").Want("hitBreakpoints", []string{"data::3"})
+	c.Call("chrome_debug", M{"action": "status"}).Want("paused", true).Want("callFrames.0.line", 3).Want("sourceLine", "var b = a + 1;").
+		Want("hitBreakpoints", []string{"data::3"})
 
 	c.Sees("[a, typeof b]", []any{1, "undefined"})
 	c.Call("chrome_debug", M{"action": "step_over"}).Want("paused", true).Want("callFrames.0.line", 4)

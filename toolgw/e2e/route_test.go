@@ -18,7 +18,8 @@ const getSource = `var get = (...args) => fetch(...args).then(r => r.text(), () 
 func routedSite(t *testing.T) (site *rig.Site, served *atomic.Int32) {
 	served = new(atomic.Int32)
 	return rig.Serve(t, rig.Routes{
-		"/": `<script>` + getSource + `var ask = (to, from = to) => new Promise(done => { from.onmessage = e => done(e.data); to.postMessage("go", to.window ? "*" : undefined) })</script>`,
+		"/": `<script>` + getSource + `var ask = (to, from = to) => new Promise(done => { from.onmessage = e => done(e.data); ` +
+			`to.postMessage("go", to.window ? "*" : undefined) })</script>`,
 		"/api": func(w http.ResponseWriter, _ *http.Request) {
 			served.Add(1)
 			w.Header().Set("Cache-Control", "max-age=600")
@@ -57,11 +58,13 @@ func TestRulesBlockDelayAndAnswer(t *testing.T) {
 	c.Sees(`get("/api")`, "real") // It is in the cache from here on.
 
 	mock := addRule(c, M{"url": "**/api", "status": 299, "body": M{"a": 1}, "responseHeaders": M{"x-page": "2"}})
-	const whole = `fetch(%q, {method: "PUT", credentials: "include", headers: {"X-Mine": "1"}}).then(async r => [r.status, r.headers.get("content-type"), r.headers.get("x-page"), await r.json()])`
+	const whole = `fetch(%q, {method: "PUT", credentials: "include", headers: {"X-Mine": "1"}}).then(async r => [r.status, ` +
+		`r.headers.get("content-type"), r.headers.get("x-page"), await r.json()])`
 	for _, url := range []string{"/api?page=2", site.Cross + "/api"} {
 		c.Sees(fmt.Sprintf(whole, url), []any{299, "application/json", "2", M{"a": 1}})
 	}
-	c.Call("chrome_network", M{"url": "/api", "resourceType": "Fetch"}).Want("requests.0.mocked", nil).Want("requests.1.mocked", true).Want("requests.2.rules", []string{mock})
+	c.Call("chrome_network", M{"url": "/api", "resourceType": "Fetch"}).Want("requests.0.mocked", nil).Want("requests.1.mocked", true).
+		Want("requests.2.rules", []string{mock})
 
 	block := addRule(c, M{"url": "/api", "method": "post", "block": true})
 	c.Sees(`[await get("/api", {method: "POST"}), await get("/api")]`, []string{"failed", `{"a":1}`})
@@ -158,8 +161,10 @@ func TestNoRuleHoldsNoRequest(t *testing.T) {
 	}
 
 	for named, rule := range map[string]M{
-		"api/items": {"url": "api/items", "block": true}, "braces": {"url": "*.{png", "block": true}, "any site": {"url": "*", "password": "p"}, "nothing": {"url": "*"},
-		"only one": {"url": "*", "block": true, "body": "x"}, "one line": {"url": "*", "headers": M{"A": "b\r\nC: d"}}, "Host": {"url": "*", "headers": M{"Host": "b"}},
+		"api/items": {"url": "api/items", "block": true}, "braces": {"url": "*.{png", "block": true}, "any site": {"url": "*", "password": "p"},
+		"nothing":  {"url": "*"},
+		"only one": {"url": "*", "block": true, "body": "x"}, "one line": {"url": "*", "headers": M{"A": "b\r\nC: d"}},
+		"Host": {"url": "*", "headers": M{"Host": "b"}},
 	} {
 		rule["action"] = "add"
 		c.Fails("invalid_argument", "chrome_route", rule).Has("error", named)
@@ -188,6 +193,7 @@ func TestAllowHostWinsOverRules(t *testing.T) {
 
 	c.Fails("blocked", "chrome_storage", M{"action": "list", "url": site.Cross})
 	c.Fails("rejected", "chrome_storage", M{"action": "set", "cookies": []M{{"name": "a", "domain": "localhost"}}}).Has("error", "allow-host")
-	c.Call("chrome_cdp", M{"method": "Storage.setCookies", "params": M{"cookies": []M{{"name": "in", "value": "1", "url": site.URL}, {"name": "out", "value": "1", "url": site.Cross}}}})
+	c.Call("chrome_cdp", M{"method": "Storage.setCookies",
+		"params": M{"cookies": []M{{"name": "in", "value": "1", "url": site.URL}, {"name": "out", "value": "1", "url": site.Cross}}}})
 	c.Call("chrome_storage", M{"action": "list", "all": true}).Want("cookies.#.name", []string{"in"})
 }

@@ -46,7 +46,8 @@ func TestImagePixelsAreClickPixels(t *testing.T) {
 		"ratio 1": func(t *testing.T) *rig.Caller { return rig.NewLane(t) },
 		"emulated ratio 2": func(t *testing.T) *rig.Caller {
 			c := rig.NewLane(t)
-			c.Call("chrome_cdp", M{"method": "Emulation.setDeviceMetricsOverride", "params": M{"width": 800, "height": 600, "deviceScaleFactor": 2, "mobile": false}})
+			c.Call("chrome_cdp", M{"method": "Emulation.setDeviceMetricsOverride",
+				"params": M{"width": 800, "height": 600, "deviceScaleFactor": 2, "mobile": false}})
 			return c
 		},
 		"screen ratio 1.5": func(t *testing.T) *rig.Caller {
@@ -85,7 +86,8 @@ func TestImagePixelsAreClickPixels(t *testing.T) {
 
 func TestVeryTallPage(t *testing.T) {
 	t.Parallel()
-	c := rig.Open(t, `<body style="margin:0"><div style="height:10000px;background:#f00"></div><div style="height:9900px;background:#0f0"></div><div style="height:100px;background:#00f"></div>`)
+	c := rig.Open(t, `<body style="margin:0"><div style="height:10000px;background:#f00"></div><div style="height:9900px;background:#0f0"></div>`+
+		`<div style="height:100px;background:#00f"></div>`)
 	reply := c.Call("chrome_screenshot", M{"fullPage": true}).Want("height", 2000).Want("scale", 0.1).Want("area.height", 20000).Has("hint", "shrunk")
 	small := decodeImage(t, reply)
 	wantPixel(t, small, 10, 990, red)

@@ -21,7 +21,8 @@ func loginSite(t *testing.T) (site *rig.Site, served *atomic.Int32) {
 	return rig.Serve(t, rig.Routes{
 		"/": func(w http.ResponseWriter, _ *http.Request) {
 			served.Add(1)
-			_, _ = io.WriteString(w, `<html><script>var whoami = async () => [await (await fetch("/header?Cookie")).text(), localStorage.token ?? "", document.cookie, localStorage.packed == "\ud800é"]</script>`)
+			_, _ = io.WriteString(w, `<html><script>var whoami = async () => [await (await fetch("/header?Cookie")).text(), `+
+				`localStorage.token ?? "", document.cookie, localStorage.packed == "\ud800é"]</script>`)
 		},
 		"/header":     echoHeader,
 		"/service.js": `onfetch = e => e.respondWith(fetch(e.request))`,
@@ -68,7 +69,8 @@ func TestStateMovesToAndFromPlaywright(t *testing.T) {
 	if info, _ := os.Stat(saved); served.Load() != 0 || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("saving made %d requests, and a file of mode %v", served.Load(), info.Mode())
 	}
-	c.Call("chrome_storage", M{"action": "save", "path": "all.json", "all": true, "only": "cookies"}).Want("sites", []string{"127.0.0.1", "bank.test", "localhost"})
+	c.Call("chrome_storage", M{"action": "save", "path": "all.json", "all": true, "only": "cookies"}).
+		Want("sites", []string{"127.0.0.1", "bank.test", "localhost"})
 
 	theirs := filepath.Join(dir, "theirs.json")
 	output := rig.Finish(exec.CommandContext(t.Context(), "node", rig.NPM("playwright-state.mjs"), chrome.URL, site.URL, saved, theirs))
@@ -80,7 +82,8 @@ func TestStateMovesToAndFromPlaywright(t *testing.T) {
 	second := isolatedLane(t, n, "second", dir)
 	second.Call("chrome_storage", M{"action": "load", "path": theirs}).Want("cookies", 3).Want("skipped", nil)
 	again := second.Call("chrome_storage", M{"action": "save", "path": "again.json"}).Text("path")
-	readJSON(t, again).Want("cookies.#.value", []string{"planted-grace", "planted-eve", "planted-x"}).Want("origins.1", readJSON(t, saved).Get("origins.1").Value())
+	readJSON(t, again).Want("cookies.#.value", []string{"planted-grace", "planted-eve", "planted-x"}).
+		Want("origins.1", readJSON(t, saved).Get("origins.1").Value())
 	second.Visit(site.URL)
 	second.Sees("whoami()", signedIn("grace"))
 	c.Visit(site.URL)
@@ -99,7 +102,8 @@ func TestListSetAndClearStorage(t *testing.T) {
 		"cookies": []M{{"name": "far", "value": "1"}, {"name": "chip", "value": "2", "secure": true, "sameSite": "None", "partitionKey": "http://localhost"}}})
 	c.Visit(site.URL)
 	c.Call("chrome_storage", M{"action": "set", "localStorage": M{"token": "planted", "empty": ""},
-		"cookies": []M{{"name": "a", "value": "planted", "httpOnly": true, "sameSite": "Strict", "expires": 4e9}, {"name": "b", "value": "2"}, {"name": "deep", "path": "/deep"}}})
+		"cookies": []M{{"name": "a", "value": "planted", "httpOnly": true, "sameSite": "Strict", "expires": 4e9}, {"name": "b", "value": "2"},
+			{"name": "deep", "path": "/deep"}}})
 	c.Sees("whoami()", []any{"a=planted; b=2", "planted", "b=2", false})
 	c.Call("chrome_storage", M{"action": "list"}).Lacks("planted").Want("cookies.#.length", []int{7, 1, 0}).Want("cookies.0.sameSite", "Strict").
 		Want("localStorage.#.name", []string{"empty", "token"})

@@ -14,7 +14,8 @@ import (
 func TestTimelineExplainsALane(t *testing.T) {
 	t.Parallel()
 	site := testrig.Serve(t, testrig.Routes{
-		"/":     `<script src="/a.js"></script><button onclick="fetch('/save', {method: 'POST'}).then(() => { throw new Error('not\nsaved') })">Save</button><a href="/next">On</a>`,
+		"/": `<script src="/a.js"></script><button onclick="fetch('/save', {method: 'POST'}).then(() => { throw new Error('not\n` +
+			`saved') })">Save</button><a href="/next">On</a>`,
 		"/a.js": "", "/save": testrig.Status(500, "no"), "/next": "next",
 	})
 	c := testrig.NewLane(t)

@@ -22,7 +22,8 @@ import (
 // slowSite has a slow image, a style sheet that blocks, a long task, a layout shift and a slow button. It also serves files.
 func slowSite(t *testing.T, dir string) *rig.Site {
 	return rig.Serve(t, rig.Routes{
-		"/": `<link rel="stylesheet" href="/slow.css"><div id="banner"></div><main id="story"><img id="hero" src="/hero.png?token=planted" width="300" height="300"></main>
+		"/": `<link rel="stylesheet" href="/slow.css"><div id="banner"></div><main id="story">` +
+			`<img id="hero" src="/hero.png?token=planted" width="300" height="300"></main>
 			<button style="position:fixed;top:0;right:0" onclick="spin(120)">Go</button><script src="/app.js"></script>`,
 		"/app.js": `var seen = {}
 			function spin(ms) { for (const end = performance.now() + ms; performance.now() < end;); }
@@ -57,7 +58,8 @@ func inDevTools(c *rig.Caller, path, code string) rig.Reply {
 	content, err := os.ReadFile(path)
 	rig.Check(c.T, err)
 	c.Call("chrome_cdp", M{"method": "Page.navigate", "params": M{"url": "devtools://devtools/bundled/core/i18n/i18n.js"}})
-	c.Eval(`(await import("/bundled/core/i18n/i18n.js")).DevToolsLocale.DevToolsLocale.instance({create: true, data: {settingLanguage: "en-US", navigatorLanguage: "en-US", lookupClosestDevToolsLocale: l => l}});
+	c.Eval(`(await import("/bundled/core/i18n/i18n.js")).DevToolsLocale.DevToolsLocale.instance({create: true, data: {settingLanguage: "en-US", ` +
+		`navigatorLanguage: "en-US", lookupClosestDevToolsLocale: l => l}});
 		(await import("/bundled/core/i18n/i18n.js")).i18n.registerLocaleDataForTest("en-US", {}); var file = ""`)
 	for text := []rune(string(content)); len(text) > 0; text = text[min(len(text), 2<<20):] {
 		piece, _ := json.Marshal(string(text[:min(len(text), 2<<20)]))
@@ -121,7 +123,8 @@ func TestProfileAndHeapSnapshot(t *testing.T) {
 
 	inDevTools(c, profile.Text("path"), `const {CPUProfileDataModel} = (await import("/bundled/models/cpu_profile/cpu_profile.js")).CPUProfileDataModel;
 		new CPUProfileDataModel(JSON.parse(file)).nodes().map(node => node.functionName)`).Has("@this", "spin")
-	inDevTools(c, heap.Text("path"), `const worker = new Worker("/bundled/entrypoints/heap_snapshot_worker/heap_snapshot_worker-entrypoint.js", {type: "module"});
+	inDevTools(c, heap.Text("path"), `const worker = new Worker("/bundled/entrypoints/heap_snapshot_worker/heap_snapshot_worker-entrypoint.js", `+
+		`{type: "module"});
 		const {HeapSnapshotLoader} = await import("/bundled/entrypoints/heap_snapshot_worker/heap_snapshot_worker.js");
 		const loader = new HeapSnapshotLoader.HeapSnapshotLoader({sendEvent() {}}); loader.write(file); loader.close();
 		await new Promise(ready => worker.onmessage = ready); const channel = new MessageChannel;

@@ -42,7 +42,8 @@ func TestKeysAreThoseOfARealKeyboard(t *testing.T) {
 	c.Eval("downs = []")
 	c.Call("chrome_input", M{"action": "press", "key": "Control+Backspace"})
 	c.Call("chrome_input", M{"action": "press", "key": "Tab"})
-	c.Sees("[downs, i.value, document.activeElement.id]", []any{[]string{"Control,ControlLeft,17,false,true", "Backspace,Backspace,8,false,true", "Tab,Tab,9,false,false"}, "", "next"})
+	c.Sees("[downs, i.value, document.activeElement.id]",
+		[]any{[]string{"Control,ControlLeft,17,false,true", "Backspace,Backspace,8,false,true", "Tab,Tab,9,false,false"}, "", "next"})
 }
 
 func TestTypingChecksThatThePageTookIt(t *testing.T) {
@@ -59,14 +60,18 @@ func TestTypingChecksThatThePageTookIt(t *testing.T) {
 	c.Sees(`[pw.value == "open sesame", pw.value]`, []any{true, "***"})
 }
 
-const formPage = `<form id="f"><label>Name <input name="name" value="old"></label> <input name="gone" value="old"> <textarea name="bio" aria-label="Bio"></textarea>
+const formPage = `<form id="f"><label>Name <input name="name" value="old"></label> <input name="gone" value="old"> ` +
+	`<textarea name="bio" aria-label="Bio"></textarea>
 <select name="plan" aria-label="Plan"><option value="f">Free<option value="t">Team<option disabled>Gold</select>
 <select name="tags" multiple><option selected>a<option>b<option>c</select>
-<label><input type="checkbox" name="terms" style="opacity:0;position:absolute;width:0;height:0"><span>Terms</span></label> <input type="checkbox" name="news" checked>
+<label><input type="checkbox" name="terms" style="opacity:0;position:absolute;width:0;height:0"><span>Terms</span></label> ` +
+	`<input type="checkbox" name="news" checked>
 <label><input type="radio" name="size" value="s" checked>Small</label> <label><input type="radio" name="size" value="l">Large</label>
-<input type="date" name="day"> <input type="time" name="at"> <input type="range" name="volume" max="10"> <input type="color" name="tint"> <input type="number" name="age">
+<input type="date" name="day"> <input type="time" name="at"> <input type="range" name="volume" max="10"> <input type="color" name="tint"> ` +
+	`<input type="number" name="age">
 <input name="code" maxlength="4"> <input name="off" disabled></form>
-<div id="editor" contenteditable aria-label="Editor"><p>Old <b>text</b></div> <button role="switch" aria-checked="false" onclick="ariaChecked = ariaChecked != 'true'">Dark</button>
+<div id="editor" contenteditable aria-label="Editor"><p>Old <b>text</b></div> ` +
+	`<button role="switch" aria-checked="false" onclick="ariaChecked = ariaChecked != 'true'">Dark</button>
 <script>inputs = new Set(); oninput = e => inputs.add(e.target.name || e.target.id); state = () => new URLSearchParams(new FormData(f)).toString()</script>`
 
 func TestFillEveryKindOfControl(t *testing.T) {
@@ -74,11 +79,15 @@ func TestFillEveryKindOfControl(t *testing.T) {
 	c := rig.Open(t, formPage)
 	c.Call("chrome_fill", fields(
 		M{"name": "Name", "value": "Ada 你好"}, M{"name": "gone", "value": ""}, M{"name": "Bio", "value": "one\ntwo"}, M{"name": "Plan", "value": "Team"},
-		M{"name": "tags", "value": []string{"b", "c"}}, M{"name": "Terms", "value": true}, M{"name": "news", "value": "false"}, M{"name": "Large", "value": true},
-		M{"name": "day", "value": "2030-02-28"}, M{"name": "at", "value": "09:30"}, M{"name": "volume", "value": 7}, M{"name": "tint", "value": "#FF8800"}, M{"name": "age", "value": 36.5},
+		M{"name": "tags", "value": []string{"b", "c"}}, M{"name": "Terms", "value": true}, M{"name": "news", "value": "false"},
+		M{"name": "Large", "value": true},
+		M{"name": "day", "value": "2030-02-28"}, M{"name": "at", "value": "09:30"}, M{"name": "volume", "value": 7},
+		M{"name": "tint", "value": "#FF8800"}, M{"name": "age", "value": 36.5},
 		M{"name": "Editor", "value": "New text"}, M{"name": "Dark", "value": true},
-	)).Want("fields.#.value", []any{"Ada 你好", "", "one\ntwo", "Team", []string{"b", "c"}, true, false, true, "2030-02-28", "09:30", "7", "#ff8800", "36.5", "New text", true})
-	c.Sees("decodeURIComponent(state())", "name=Ada+你好&gone=&bio=one\ntwo&plan=t&tags=b&tags=c&terms=on&size=l&day=2030-02-28&at=09:30&volume=7&tint=#ff8800&age=36.5&code=")
+	)).Want("fields.#.value", []any{"Ada 你好", "", "one\ntwo", "Team", []string{"b", "c"}, true, false, true, "2030-02-28", "09:30", "7",
+		"#ff8800", "36.5", "New text", true})
+	c.Sees("decodeURIComponent(state())",
+		"name=Ada+你好&gone=&bio=one\ntwo&plan=t&tags=b&tags=c&terms=on&size=l&day=2030-02-28&at=09:30&volume=7&tint=#ff8800&age=36.5&code=")
 	c.Sees("[inputs.size, editor.innerText]", []any{14, "New text"})
 }
 
@@ -90,10 +99,12 @@ func TestFillRefusesAndChangesNothing(t *testing.T) {
 		M{"name": "day", "value": "28/02/2030"}, M{"name": "age", "value": "many"}, M{"name": "volume", "value": 11}, M{"name": "code", "value": "12345"},
 		M{"name": "Name", "value": "a\nb"}, M{"name": "Terms", "value": "maybe"}, M{"name": "Small", "value": false}, M{"name": "tint", "value": "reddish"},
 		M{"selector": "span", "value": "x"}, M{"name": "Plan", "value": "Gold"}, M{"name": "off", "value": "x"},
-	)).Want("fields.#(ok==true)#", []any{}).Has("fields.0.error", "2030-12-31").Want("fields.8.code", "not_editable").Has("fields.9.error", `["Free","Team"]`).Want("fields.10.code", "disabled")
+	)).Want("fields.#(ok==true)#", []any{}).Has("fields.0.error", "2030-12-31").Want("fields.8.code", "not_editable").
+		Has("fields.9.error", `["Free","Team"]`).Want("fields.10.code", "disabled")
 	c.Sees("[state(), inputs.size]", []any{before, 0})
 
-	c.Fails("invalid_argument", "chrome_fill", fields(M{"name": "age", "value": "x"}, M{"name": "code", "value": "1234"})).Want("fields.#.ok", []bool{false, true})
+	c.Fails("invalid_argument", "chrome_fill", fields(M{"name": "age", "value": "x"}, M{"name": "code", "value": "1234"})).
+		Want("fields.#.ok", []bool{false, true})
 }
 
 // bundle builds a script from the tests' npm packages.
@@ -111,18 +122,21 @@ func bundle(t *testing.T, source string) string {
 func TestFillReactAndRichTextEditor(t *testing.T) {
 	t.Parallel()
 	c := rig.NewLane(t)
-	c.Visit(rig.Serve(t, rig.Routes{"/": `<div id="root"></div><div id="rich"><p>Old</p><p>draft</p></div><script src="/app.js"></script>`, "/app.js": bundle(t, `
+	c.Visit(rig.Serve(t, rig.Routes{"/": `<div id="root"></div><div id="rich"><p>Old</p><p>draft</p></div><script src="/app.js"></script>`,
+		"/app.js": bundle(t, `
 		import {useState} from "react"; import {createRoot} from "react-dom/client"; import {flushSync} from "react-dom"; import Quill from "quill";
 		function Form() {
 			const [form, set] = useState({name: "old", day: "", plan: "Free", terms: false});
 			const bind = key => ({"aria-label": key, value: form[key], onChange: e => set({...form, [key]: e.target.value})});
 			window.submitted = form;
-			return <><input {...bind("name")}/><input type="date" {...bind("day")}/><select {...bind("plan")}><option>Free</option><option>Team</option></select>
+			return <><input {...bind("name")}/><input type="date" {...bind("day")}/><select {...bind("plan")}><option>Free</option>`+
+			`<option>Team</option></select>
 				<input type="checkbox" aria-label="terms" checked={form.terms} onChange={e => set({...form, terms: e.target.checked})}/>
 				<input aria-label="stubborn" value="fixed" onChange={() => {}}/></>;
 		}
 		flushSync(() => createRoot(root).render(<Form/>)); window.quill = new Quill("#rich");`)}).URL)
-	c.Call("chrome_fill", fields(M{"name": "name", "value": "Ada"}, M{"name": "day", "value": "2030-01-02"}, M{"name": "plan", "value": "team"}, M{"name": "terms", "value": true},
+	c.Call("chrome_fill", fields(M{"name": "name", "value": "Ada"}, M{"name": "day", "value": "2030-01-02"}, M{"name": "plan", "value": "team"},
+		M{"name": "terms", "value": true},
 		M{"selector": "#rich", "value": "Dear Ada,\nhello"})).Want("fields.4.value", "Dear Ada,\nhello")
 	c.Sees("submitted", M{"name": "Ada", "day": "2030-01-02", "plan": "Team", "terms": true})
 	c.Call("chrome_type", M{"selector": ".ql-editor", "text": " again"})
@@ -148,7 +162,8 @@ func TestSecretIsTypedOnlyOnItsHostsAndNeverShown(t *testing.T) {
 	const secret = "c0rrect h&rse/é"
 	n := rig.Start(t, M{"record-inputs": true, "secrets": M{"bank": M{"value": secret, "hosts": []string{"127.0.0.1"}}}})
 	c := n.Lane(t, "a")
-	site := rig.Serve(t, rig.Routes{"/": `<form action="/in"><input name="q" aria-label="Key" oninput="console.log('typed', value)"></form><iframe src="CROSS/frame"></iframe>`, "/frame": `<input id="foreign">`, "/in": "in"})
+	site := rig.Serve(t, rig.Routes{"/": `<form action="/in"><input name="q" aria-label="Key" oninput="console.log('typed', value)"></form>` +
+		`<iframe src="CROSS/frame"></iframe>`, "/frame": `<input id="foreign">`, "/in": "in"})
 	c.Visit(site.URL)
 	c.Fails("not_found", "chrome_fill", fields(M{"name": "Key", "secret": "mail"})).Has("hint", "bank")
 	c.Fails("blocked", "chrome_fill", fields(M{"selector": "#foreign", "secret": "bank"})).Has("error", "localhost")
@@ -190,7 +205,8 @@ func TestUploadsAndFileURLsStayInTheirRoots(t *testing.T) {
 	fileURL := func(path string) string { return (&url.URL{Scheme: "file", Path: path}).String() }
 	c.Fails("blocked", "chrome_navigate", M{"url": fileURL(private)})
 	c.Fails("invalid_argument", "chrome_navigate", M{"url": "view-source:" + fileURL(private)})
-	c.Visit(fileURL(write(c.WorkDir, "page.html", `<iframe src="`+fileURL(private)+`"></iframe><iframe src="a b.txt"></iframe><a href="link.txt">Out</a><a href="link.txt" target="_blank">Tab</a>`)))
+	c.Visit(fileURL(write(c.WorkDir, "page.html",
+		`<iframe src="`+fileURL(private)+`"></iframe><iframe src="a b.txt"></iframe><a href="link.txt">Out</a><a href="link.txt" target="_blank">Tab</a>`)))
 	c.Call("chrome_snapshot", nil).Has("snapshot", `"content"`).Lacks(`"private"`)
 	popup := c.Call("chrome_click", M{"name": "Tab"}).Text("effects.newTabs.0.targetId")
 	c.Call("chrome_snapshot", M{"targetId": popup}).Lacks(`"private"`)
@@ -206,7 +222,8 @@ func TestUploadsAndFileURLsStayInTheirRoots(t *testing.T) {
 
 func TestFillCommitsATextField(t *testing.T) {
 	t.Parallel()
-	c := rig.Open(t, `<input id="q" onchange="seen.push('change ' + (value = Math.min(value, 5)))" onblur="seen.push('blur')" onfocus="seen.push('focus')"><button>Go</button><script>seen = []</script>`)
+	c := rig.Open(t, `<input id="q" onchange="seen.push('change ' + (value = Math.min(value, `+
+		`5)))" onblur="seen.push('blur')" onfocus="seen.push('focus')"><button>Go</button><script>seen = []</script>`)
 	c.Call("chrome_fill", fields(M{"selector": "#q", "value": "4"}))
 	c.Fails("rejected", "chrome_fill", fields(M{"selector": "#q", "value": "99"})).Want("fields.0.value", "5")
 	c.Call("chrome_type", M{"text": "0"}).Want("value", "50")
@@ -217,7 +234,8 @@ func TestFillCommitsATextField(t *testing.T) {
 
 func TestDocumentsThatMayRunNoScripts(t *testing.T) {
 	t.Parallel()
-	const form = `<input aria-label=A><input type=checkbox aria-label=B><select aria-label=C><option>x<option>y</select><details><summary>S</summary>inside</details><div style='height:3000px'></div>`
+	const form = `<input aria-label=A><input type=checkbox aria-label=B><select aria-label=C><option>x<option>y</select><details>` +
+		`<summary>S</summary>inside</details><div style='height:3000px'></div>`
 	site := rig.Serve(t, rig.Routes{"/frame": `<iframe sandbox srcdoc="` + form + `"></iframe>`, "/page": func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Security-Policy", "sandbox")
 		_, _ = io.WriteString(w, "<!doctype html>"+form)
@@ -225,7 +243,8 @@ func TestDocumentsThatMayRunNoScripts(t *testing.T) {
 	c := rig.NewLane(t)
 	for _, path := range []string{"/frame", "/page"} {
 		c.Visit(site.URL + path)
-		c.Call("chrome_fill", fields(M{"name": "A", "value": "one"}, M{"name": "B", "value": true}, M{"name": "C", "value": "y"})).Want("fields.#.value", []any{"one", true, "y"})
+		c.Call("chrome_fill", fields(M{"name": "A", "value": "one"}, M{"name": "B", "value": true}, M{"name": "C", "value": "y"})).
+			Want("fields.#.value", []any{"one", true, "y"})
 		c.Call("chrome_type", M{"name": "A", "text": " two"}).Want("value", "one two")
 		c.Call("chrome_click", M{"selector": "summary"}).Want("effects", nil)
 		c.Call("chrome_wait", M{"text": "inside"})

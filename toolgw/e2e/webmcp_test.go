@@ -14,21 +14,25 @@ func TestWebMCP(t *testing.T) {
 			<form toolname="order" tooldescription="Order" action="/found"><input name="item" id="item"><button>Buy</button></form>
 			<iframe src="/frame"></iframe><iframe src="CROSS/frame" allow="tools"></iframe><iframe src="CROSS/frame"></iframe><script>
 			var cart = [], offer = (name, execute, more) => document.modelContext.registerTool({name, description: "Does " + name, execute, ...more})
-			offer("add", async ({count}) => ({total: cart.push(count)}), {inputSchema: {type: "object", properties: {count: {type: "integer"}}, required: ["count"]}})
+			offer("add", async ({count}) => ({total: cart.push(count)}), {inputSchema: {type: "object", properties: {count: {type: "integer"}}, ` +
+			`required: ["count"]}})
 			offer("break", () => { throw new Error("sold out") })
 			offer("ask", () => confirm("Sure?"))
 			offer("hang", (_, {signal}) => new Promise(() => signal.onabort = () => document.title = "cancelled"))
 			offer("leave", () => new Promise(() => location = "/found"))
 			</script>`,
 		// The first script delays the second: Chrome may lose a tool that a frame offers as it commits.
-		"/frame": `<script src="/empty.js"></script><script>document.modelContext.registerTool({name: "where", description: "Where", annotations: {readOnlyHint: true}, execute: () => location.origin})</script>`,
+		"/frame": `<script src="/empty.js"></script><script>document.modelContext.registerTool({name: "where", description: "Where", ` +
+			`annotations: {readOnlyHint: true}, execute: () => location.origin})</script>`,
 		"/found": `Found`, "/empty.js": "",
 	})
 	c := rig.Start(t, M{"groups": "webmcp=true"}).Lane(t, "a")
 	c.Visit(site.URL)
 	call := func(name string, input M) M { return M{"action": "call", "name": name, "input": input} }
-	list := c.Call("chrome_webmcp", M{"action": "list"}).Want("tools.#.name", []string{"add", "ask", "break", "hang", "leave", "order", "search", "where", "where"}).
-		Want("tools.0.inputSchema.required", []string{"count"}).Want("tools.0.description", "Does add").Want("tools.#(annotations.readOnly==true)#.name", []string{"where", "where"})
+	list := c.Call("chrome_webmcp", M{"action": "list"}).
+		Want("tools.#.name", []string{"add", "ask", "break", "hang", "leave", "order", "search", "where", "where"}).
+		Want("tools.0.inputSchema.required", []string{"count"}).Want("tools.0.description", "Does add").
+		Want("tools.#(annotations.readOnly==true)#.name", []string{"where", "where"})
 
 	c.Call("chrome_webmcp", call("add", M{"count": 3})).Want("output", M{"total": 1})
 	c.Fails("invalid_argument", "chrome_webmcp", call("add", M{"count": "x"})).Has("error", "count")
@@ -37,7 +41,8 @@ func TestWebMCP(t *testing.T) {
 	c.Fails("exception", "chrome_webmcp", call("break", nil)).Has("error", "sold out")
 	c.Fails("ambiguous", "chrome_webmcp", call("where", nil))
 	for _, origin := range []string{site.URL, site.Cross} {
-		c.Call("chrome_webmcp", M{"action": "call", "name": "where", "frameId": list.Text(`tools.#(frameUrl=="` + origin + `/frame").frameId`)}).Want("output", origin)
+		c.Call("chrome_webmcp", M{"action": "call", "name": "where", "frameId": list.Text(`tools.#(frameUrl=="` + origin + `/frame").frameId`)}).
+			Want("output", origin)
 	}
 	c.Call("chrome_webmcp", call("ask", nil)).Want("effects.dialog.message", "Sure?")
 	c.Call("chrome_dialog", M{"accept": true})

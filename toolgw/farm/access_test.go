@@ -26,7 +26,8 @@ func TestBadJoinsAreNamed(t *testing.T) {
 		"not a join code": "hello", "cut off": text[:len(text)-9], "wrong, or was revoked": wrong.String(),
 		"cannot reach the hub": unreachable.String(), "certificate differs": impostor.String(), "already": text,
 	} {
-		if output := rig.NewProgram(t).Run("serve", "--join", join); output.Code != 1 || !strings.Contains(output.Stderr, says) || !strings.Contains(output.Stderr, "hint:") {
+		if output := rig.NewProgram(t).Run("serve", "--join", join); output.Code != 1 || !strings.Contains(output.Stderr,
+			says) || !strings.Contains(output.Stderr, "hint:") {
 			t.Errorf("want %q, got %+v", says, output)
 		}
 	}
@@ -79,11 +80,13 @@ func TestMembersReachOnlyWhatIsTheirs(t *testing.T) {
 		return subscription
 	}
 	fromWorker, atVictim := other.lane("x").Client.Conn, subscribe(victim.lane("x").Client.Conn, "cdp.node.victim.>")
-	overheard := []*nats.Subscription{subscribe(fromWorker, "cdp.events.victim.>"), subscribe(fromWorker, "cdp.node.victim.>"), subscribe(fromWorker, "_INBOX_hub.>"), subscribe(fromWorker, "_INBOX_other.>")}
+	overheard := []*nats.Subscription{subscribe(fromWorker, "cdp.events.victim.>"), subscribe(fromWorker, "cdp.node.victim.>"),
+		subscribe(fromWorker, "_INBOX_hub.>"), subscribe(fromWorker, "_INBOX_other.>")}
 	watched := subscribe(observer.Client.Conn, "cdp.events.victim.*.console")
 	const call = `{"lane": "a", "expression": "console.log('intruded')"}`
 	for conn, name := range map[*nats.Conn]string{fromWorker: "other", observer.Client.Conn: "eye"} {
-		for _, subject := range []string{"cdp.node.victim.tools.chrome_evaluate", "cdp.client.victim.tools.chrome_evaluate", "$JS.victim.API.STREAM.INFO.EVENTS"} {
+		for _, subject := range []string{"cdp.node.victim.tools.chrome_evaluate", "cdp.client.victim.tools.chrome_evaluate",
+			"$JS.victim.API.STREAM.INFO.EVENTS"} {
 			rig.Check(t, conn.PublishRequest(subject, "_INBOX_hub.victim.link.x", []byte(call)))
 			rig.Check(t, conn.PublishRequest(subject, "_INBOX_"+name+".x", []byte(call)))
 		}

@@ -25,7 +25,8 @@ func machine(t *testing.T, n int) []string {
 	t.Cleanup(func() { _ = holder.Wait() })
 	_, _ = ready.Read(make([]byte, 1))
 	enter := "nsenter --net --target " + strconv.Itoa(holder.Process.Pid)
-	rig.Shell(t, fmt.Sprintf(`ip link add wire%[1]d type veth peer name eth0 netns %[2]d; ip address add 10.77.%[1]d.1/24 dev wire%[1]d; ip link set wire%[1]d up
+	rig.Shell(t, fmt.Sprintf(`ip link add wire%[1]d type veth peer name eth0 netns %[2]d; ip address add 10.77.%[1]d.1/24 dev wire%[1]d; `+
+		`ip link set wire%[1]d up
 		%[3]s sh -ec 'ip link set lo up; ip address add 10.77.%[1]d.2/24 dev eth0; ip link set eth0 up'`, n, holder.Process.Pid, enter))
 	return strings.Fields(enter)
 }
@@ -69,7 +70,8 @@ func TestKillPartitionAndHubRestart(t *testing.T) {
 
 	// A partition. The page goes on logging, and a call sent into the cut must not run when it heals.
 	const ticks = 300
-	cut := begin(a, fmt.Sprintf(`console.log("acted on w0"); n = 0; timer = setInterval(() => n < %d ? console.log("tick " + n++) : clearInterval(timer), 10)`, ticks))
+	cut := begin(a, fmt.Sprintf(`console.log("acted on w0"); n = 0; timer = setInterval(() => n < %d ? console.log("tick " + n++) `+
+		`: clearInterval(timer), 10)`, ticks))
 	awaitText("tick 5")
 	before := a.Call("chrome_console", M{"cursor": 0, "limit": 5})
 	rig.Shell(t, "ip link set wire0 down")

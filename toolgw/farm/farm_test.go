@@ -35,9 +35,10 @@ func TestFarmOnAClusterThatLosesAServer(t *testing.T) {
 	var leaves []string
 	var servers []*server.Server
 	for i := range 3 {
-		options := &server.Options{ServerName: fmt.Sprint("nats", i), Host: "127.0.0.1", Port: -1, NoSigs: true, Routes: slices.Clone(routes), MaxPayload: 8 << 20,
-			Cluster:  server.ClusterOpts{Name: "operator", Host: "127.0.0.1", Port: -1, PoolSize: -1},
-			LeafNode: server.LeafNodeOpts{Host: "127.0.0.1", Port: -1, Username: "farm", Password: "secret"}}
+		options := &server.Options{ServerName: fmt.Sprint("nats", i), Host: "127.0.0.1", Port: -1, NoSigs: true, Routes: slices.Clone(routes),
+			MaxPayload: 8 << 20,
+			Cluster:    server.ClusterOpts{Name: "operator", Host: "127.0.0.1", Port: -1, PoolSize: -1},
+			LeafNode:   server.LeafNodeOpts{Host: "127.0.0.1", Port: -1, Username: "farm", Password: "secret"}}
 		s, err := server.NewServer(options)
 		rig.Check(t, err)
 		s.Start()
@@ -83,7 +84,8 @@ func useFarm(t *testing.T, address string, trouble func()) {
 	big := make([]byte, 3<<20)
 	_, _ = rand.Read(big)
 	site := rig.Serve(t, rig.Routes{
-		"/":       `<title>Farm</title><input aria-label="Name"><input type="file" id="up"><button id="go">Go</button><a href="/file">Get</a><script src="/app.js"></script>`,
+		"/": `<title>Farm</title><input aria-label="Name"><input type="file" id="up"><button id="go">Go</button><a href="/file">Get</a>` +
+			`<script src="/app.js"></script>`,
 		"/app.js": "go.onclick = () => {\n  const n = 41;\n  console.log('clicked', n + 1);\n}",
 		"/file": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Disposition", `attachment; filename="big.bin"`)
@@ -143,7 +145,8 @@ func useFarm(t *testing.T, address string, trouble func()) {
 	// The bytes move: the client's files are not the worker's.
 	rig.Check(t, os.WriteFile(filepath.Join(c.WorkDir, "photo.bin"), big, 0o600))
 	c.Fails("blocked", "chrome_fill", M{"fields": []M{{"selector": "#up", "files": []string{filepath.Join(workers["w3"].Home, "node.json")}}}})
-	c.Call("chrome_fill", M{"fields": []M{{"name": "Name", "value": "Ada"}, {"selector": "#up", "files": []string{"photo.bin"}}}}).Want("fields.1.value.0.name", "photo.bin")
+	c.Call("chrome_fill", M{"fields": []M{{"name": "Name", "value": "Ada"}, {"selector": "#up", "files": []string{"photo.bin"}}}}).
+		Want("fields.1.value.0.name", "photo.bin")
 	rig.Check(t, os.Remove(filepath.Join(c.WorkDir, "photo.bin")))
 	c.Sees(`new Uint8Array(await crypto.subtle.digest("SHA-256", await up.files[0].arrayBuffer())).toHex()`, fmt.Sprintf("%x", sha256.Sum256(big)))
 	for path, want := range map[string][]byte{
@@ -237,7 +240,8 @@ func watchAndTakeOver(t *testing.T, c *rig.Caller, tab string) {
 	pictures, err := c.Client.Conn.SubscribeSync(wire.LiveSubject("*", "*", "view"))
 	rig.Check(t, err)
 	watch := wire.WatchArgs{Panel: "p", View: "view", Live: tab}
-	c.Control(wire.ControlWatch, watch).Want("nodes.#.name", []string{"w1", "w2", "w3"}).Want("targets.#.lane", []string{"work"}).Want("lanes.#.node", []string{"w3"})
+	c.Control(wire.ControlWatch, watch).Want("nodes.#.name", []string{"w1", "w2", "w3"}).Want("targets.#.lane", []string{"work"}).
+		Want("lanes.#.node", []string{"w3"})
 	_, err = pictures.NextMsg(rig.Patience)
 	rig.Check(t, err)
 	c.Control(wire.ControlTake, wire.TabArgs{Panel: "p", TargetID: tab})
@@ -265,7 +269,8 @@ func driveWithPlaywright(t *testing.T, c *rig.Caller, gateway *rig.Program, site
 	}
 	rig.Parse(t, []byte(output.Stdout)).Want("before", []string{"about:blank"}).Want("cookies", []string{"of=playwright"}).Want("logged", "clicked 42").
 		Want("targets", []string{site + "/", site + "/?second"}).Want("large", 9_000_000)
-	c.Call("chrome_evaluate", M{"lane": "pw", "expression": "[document.cookie, document.querySelector('input').value]"}).Want("value", []string{"of=playwright", "Grace"})
+	c.Call("chrome_evaluate", M{"lane": "pw", "expression": "[document.cookie, document.querySelector('input').value]"}).
+		Want("value", []string{"of=playwright", "Grace"})
 	c.Call("chrome_list_targets", M{"lane": "pw"}).Want(`targets.#(lane=="pw")#|#`, 2)
 	c.Sees("document.cookie", "of=work")
 }

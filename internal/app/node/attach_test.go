@@ -30,7 +30,8 @@ func phase(c *rig.Caller) string {
 func TestSomeoneElsesChromeIsLeftAsItWas(t *testing.T) {
 	t.Parallel()
 	chrome := rig.StartChrome(t, 0)
-	site := rig.Serve(t, rig.Routes{"/bank": `<title>Bank</title><script>console.log("private-balance")</script>`, "/front": "<title>Front</title>", "/own": "<title>Own</title>"})
+	site := rig.Serve(t, rig.Routes{"/bank": `<title>Bank</title><script>console.log("private-balance")</script>`,
+		"/front": "<title>Front</title>", "/own": "<title>Own</title>"})
 	bank, front := chrome.OpenTab(site.URL+"/bank"), chrome.OpenTab(site.URL+"/front")
 	n := rig.Start(t, M{"cdp-url": chrome.URL})
 	first, second, third := n.Lane(t, "first"), n.Lane(t, "second"), n.Lane(t, "third")
@@ -122,7 +123,8 @@ func TestSilentLinkIsNoticedAndMended(t *testing.T) {
 	chrome := rig.StartChrome(t, 0)
 	link := rig.StartRelay(t, "127.0.0.1:0", chrome.Port)
 	c := rig.StartWith(t, M{"cdp-url": "http://" + link.Address}, node.Options{Heartbeat: 700 * time.Millisecond}).Lane(t, "a")
-	tab := c.Visit(rig.Serve(t, rig.Routes{"/": `<title>Kept</title><script src="/a.js"></script>`, "/a.js": "function f() {\n return 1\n}"}).URL).Text("targetId")
+	tab := c.Visit(rig.Serve(t, rig.Routes{"/": `<title>Kept</title><script src="/a.js"></script>`,
+		"/a.js": "function f() {\n return 1\n}"}).URL).Text("targetId")
 	c.Call("chrome_breakpoint", M{"action": "set", "url": "a.js", "line": 2})
 
 	link.Silence()

@@ -66,8 +66,10 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 	t.Parallel()
 	n := rig.Shared(t)
 	for _, route := range []string{
-		"POST /v1/tools/chrome_list_targets", "GET /v1/tools", "GET /v1/catalog", "GET /v1/status", "GET /v1/events", "GET /v1/export/jsonl", "GET /v1/lanes/a/cdp?token=",
-		"GET /metrics", "POST /mcp", "GET /mcp", "DELETE /mcp", "POST " + panel.TicketPath, "GET /panel/api/stream", "GET /panel/api/har", "POST /panel/api/connect", "GET /absent",
+		"POST /v1/tools/chrome_list_targets", "GET /v1/tools", "GET /v1/catalog", "GET /v1/status", "GET /v1/events", "GET /v1/export/jsonl",
+		"GET /v1/lanes/a/cdp?token=",
+		"GET /metrics", "POST /mcp", "GET /mcp", "DELETE /mcp", "POST " + panel.TicketPath, "GET /panel/api/stream", "GET /panel/api/har",
+		"POST /panel/api/connect", "GET /absent",
 	} {
 		method, path, _ := strings.Cut(route, " ")
 		for _, tt := range []struct {
