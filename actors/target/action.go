@@ -30,7 +30,9 @@ type Action struct {
 	// The rest belongs to the loop.
 	began             time.Time
 	effects           Effects
-	leaving           bool // A beforeunload dialog is to be accepted.
+	leaving           bool // It is a navigation of the node's own.
+	discards          bool // A beforeunload dialog is to be accepted.
+	departed          bool // Its navigation to another document has started.
 	movesBefore       int  // The page's count when it began to leave.
 	requests          map[string]*traffic.Request
 	waitedFor         map[*traffic.Request]bool
@@ -53,6 +55,9 @@ func (t *Tab) Act(ctx context.Context, tolerated Tolerance, do func(*Action) err
 		defer func() { <-t.acting }()
 	case <-ctx.Done():
 		return nil, fault.New(fault.Busy, "another lane's action holds this tab").Next("try again, or use a tab of your own")
+	}
+	if tolerated == 0 { // The others are navigations of the node's own, waits, or answers that a page is waiting for.
+		t.awaitNavigable(ctx)
 	}
 	if err := t.Barred(); err != nil { // A person may have come while this waited.
 		return nil, err

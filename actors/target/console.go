@@ -110,6 +110,9 @@ func (s *state) logEntryAdded(from *session, event *logEntry) {
 		return // The worker's own session reports it, in full.
 	}
 	at := fromMilliseconds(entry.Timestamp)
+	if from.Kind == "page" && strings.HasPrefix(entry.Text, throttleWarning) {
+		s.throttled(at)
+	}
 	if !from.fromLog.isNew(at) {
 		return
 	}

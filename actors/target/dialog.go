@@ -9,8 +9,7 @@ import (
 func (s *state) dialogOpening(from *session, event *events.Dialog) {
 	event.Message = events.MaskAndCut(event.Message, events.MaxText)
 	event.DefaultPrompt = events.Cut(event.DefaultPrompt, events.MaxText)
-	// A caller who asks to navigate has decided to leave.
-	if event.Type == "beforeunload" && s.action != nil && s.action.leaving {
+	if event.Type == "beforeunload" && s.action != nil && s.action.discards {
 		event.Accepted = new(true)
 		from.Send("Page.handleJavaScriptDialog", cdppage.NewHandleJavaScriptDialogArgs(true))
 	}

@@ -18,6 +18,8 @@ type pageState struct {
 	loaderID  string
 	request   *traffic.Request // For the main frame's latest navigation.
 	downloads map[string]bool  // Those under way.
+	// replacing says that the navigation which has started is to another document.
+	replacing bool
 }
 
 // Progress is how far the main frame has got.
@@ -60,13 +62,14 @@ type frameTree struct {
 
 // frameEvent has the fields of the Page events that are about one frame.
 type frameEvent struct {
-	FrameID       string    `json:"frameId"`
-	ParentFrameID string    `json:"parentFrameId"`
-	Frame         frameInfo `json:"frame"`
-	URL           string    `json:"url"`
-	Type          string    `json:"type"`
-	Reason        string    `json:"reason"`
-	Disposition   string    `json:"disposition"`
+	FrameID        string    `json:"frameId"`
+	ParentFrameID  string    `json:"parentFrameId"`
+	Frame          frameInfo `json:"frame"`
+	URL            string    `json:"url"`
+	Type           string    `json:"type"`
+	Reason         string    `json:"reason"`
+	Disposition    string    `json:"disposition"`
+	NavigationType string    `json:"navigationType"`
 }
 
 // readFrameTree learns of the frames that were there before the session's events.
@@ -157,9 +160,15 @@ func (s *state) navigationRequested(_ *session, event *frameEvent) {
 }
 
 func (s *state) navigationStarted(_ *session, event *frameEvent) {
-	if event.FrameID == s.tab.ID {
-		s.page.Requested = false
-		s.page.Started = true
+	if event.FrameID != s.tab.ID {
+		return
+	}
+	s.page.Requested = false
+	s.page.Started = true
+	s.page.replacing = event.NavigationType != "sameDocument" && event.NavigationType != "historySameDocument"
+	if a := s.action; a != nil && a.leaving && s.page.replacing && !a.departed {
+		a.departed = true
+		a.movesBefore = s.page.Moves // Any since it began were the old page's own.
 	}
 }
 
@@ -178,6 +187,7 @@ func (s *state) frameNavigated(from *session, event *frameEvent) {
 	s.page.endNavigation()
 	s.page.setLoaded(restored)
 	s.page.Moves++
+	s.updateStatus(func(status *Status) { status.throttle = throttle{} })
 	s.recordDocument(frame)
 	if restored {
 		s.readFrameTree(from)
@@ -209,8 +219,9 @@ func (s *state) navigatedWithinDocument(from *session, event *frameEvent) {
 		s.stoppedLoading(from, event)
 		return
 	}
-	s.page.Moves++
-	if r := s.page.request; r == nil || r.Answered() { // Or else a navigation to another document is still under way.
+	// A page may go on changing its history while a navigation to another document is under way.
+	if !s.page.Started || !s.page.replacing {
+		s.page.Moves++
 		s.page.endNavigation()
 	}
 	if event.URL != s.tab.Status().URL {

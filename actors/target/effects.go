@@ -24,7 +24,8 @@ type Effects struct {
 	NewTabs         []NewTab          `json:"newTabs,omitempty"`
 	Downloads       []events.Download `json:"downloads,omitempty"`
 	Closed          bool              `json:"closed,omitempty"`
-	Omitted         int               `json:"omitted,omitempty"` // Errors and failed requests beyond those listed.
+	Throttled       string            `json:"throttled,omitempty"` // Why a link or a form may have led nowhere.
+	Omitted         int               `json:"omitted,omitempty"`   // Errors and failed requests beyond those listed.
 }
 
 // Navigated is where the tab went.
@@ -123,6 +124,7 @@ func (a *Action) noteDownload(id string, download events.Download) {
 
 // conclude adds what is known only at the action's end.
 func (a *Action) conclude(s *state) {
+	a.noteThrottle()
 	for _, r := range a.awaitedRequests() {
 		if !r.Answered() {
 			a.effects.PendingRequests++

@@ -19,8 +19,8 @@ type Journey struct {
 	Downloads int
 }
 
-// BeginLeaving makes a page fit to be left: it is freed, and its question whether to stay will be answered with no.
-func (a *Action) BeginLeaving(ctx context.Context) error {
+// BeginLeaving makes a page fit to be left: it is freed, and with discard its question whether to stay will be answered with no.
+func (a *Action) BeginLeaving(ctx context.Context, discard bool) error {
 	select {
 	case <-a.Tab.started:
 	case <-ctx.Done():
@@ -31,6 +31,7 @@ func (a *Action) BeginLeaving(ctx context.Context) error {
 	}
 	return a.Tab.ask(ctx, func(s *state) {
 		a.leaving = true
+		a.discards = discard
 		a.movesBefore = s.page.Moves
 	})
 }

@@ -21,6 +21,7 @@ type Status struct {
 
 	changed      chan struct{}
 	privateUntil time.Time // After a hold.
+	throttle     throttle
 }
 
 // Status returns the tab's present status. It does not block.
@@ -47,6 +48,8 @@ const (
 	WhileCrashed
 	WhileDialog
 	WhileHeld
+	// WhileThrottled is for an action that starts no navigation, and so need not wait until the page may start one.
+	WhileThrottled
 
 	// WhileStuck is for a command that the page's own process has no part in.
 	WhileStuck    = WhilePaused | WhileCrashed | WhileDialog

@@ -49,7 +49,7 @@ func depart(ctx context.Context, c *tools.Call, args *departArgs) (*departure, e
 	if err := c.ConfineFiles(ctx, tab, args.URL); err != nil {
 		return nil, err
 	}
-	arrival, err := page.Depart(ctx, tab, args.URL)
+	arrival, err := page.Depart(ctx, tab, page.Destination{URL: args.URL, Discard: c.Lane.MayDiscard(tab.ID)})
 	if err != nil {
 		return nil, err
 	}

@@ -86,7 +86,8 @@ func (c *Call) visit(ctx context.Context, tab *target.Tab, args *navigateArgs) (
 	if err := c.ConfineFiles(ctx, tab, args.URL); err != nil {
 		return nil, err
 	}
-	arrival, err := page.Navigate(ctx, tab, page.Destination{URL: args.URL, Move: args.Action}, args.loadWait())
+	to := page.Destination{URL: args.URL, Move: args.Action, Discard: c.Lane.MayDiscard(tab.ID)}
+	arrival, err := page.Navigate(ctx, tab, to, args.loadWait())
 	if err != nil && arrival.URL == "" {
 		return nil, err
 	}

@@ -30,10 +30,15 @@ const leavable = target.WhileCrashed | target.WhilePaused
 // aborted is Chrome's word for a navigation that gave no document, such as a download.
 const aborted = "net::ERR_ABORTED"
 
+var errAsksToStay = fault.New(fault.DialogOpen, "the page asks to stay, and may hold a person's unsaved work; it was not left").
+	Next("stay with chrome_dialog accept=false, and open the URL with chrome_tab new; accept only if the user agrees to lose that work")
+
 // Destination is where a navigation goes: to a URL, or else by a move.
 type Destination struct {
 	URL  string
 	Move string
+	// Discard leaves the page even if it asks to stay. Otherwise its dialog stays open, and the navigation fails.
+	Discard bool
 }
 
 // Arrival is how far a navigation got.
@@ -57,7 +62,7 @@ type navigation struct {
 	arrival *Arrival
 }
 
-// Navigate goes somewhere, and waits up to wait for the load. It leaves a page that asks to stay, and revives a crashed one.
+// Navigate goes somewhere, and waits up to wait for the load. It revives a page that has crashed.
 func Navigate(ctx context.Context, tab *target.Tab, to Destination, wait time.Duration) (*Arrival, error) {
 	arrival := &Arrival{FrameID: tab.ID}
 	effects, err := tab.Act(ctx, leavable, func(a *target.Action) error {
@@ -76,21 +81,21 @@ func Navigate(ctx context.Context, tab *target.Tab, to Destination, wait time.Du
 }
 
 // Depart is Navigate that returns once the new document is there, without waiting for its load.
-func Depart(ctx context.Context, tab *target.Tab, url string) (*Arrival, error) {
+func Depart(ctx context.Context, tab *target.Tab, to Destination) (*Arrival, error) {
 	arrival := &Arrival{}
 	_, err := tab.Act(ctx, leavable, func(a *target.Action) error {
 		wasPaused := tab.Status().Pause != nil
-		if err := a.BeginLeaving(ctx); err != nil {
+		if err := a.BeginLeaving(ctx, to.Discard); err != nil {
 			return err
 		}
-		return (&navigation{Action: a, to: Destination{URL: url}, arrival: arrival}).leave(ctx, wasPaused)
+		return (&navigation{Action: a, to: to, arrival: arrival}).leave(ctx, wasPaused)
 	})
 	return arrival, err
 }
 
 func (n *navigation) run(ctx context.Context, wait time.Duration) error {
 	wasPaused := n.Tab.Status().Pause != nil
-	if err := n.BeginLeaving(ctx); err != nil {
+	if err := n.BeginLeaving(ctx, n.to.Discard); err != nil {
 		return err
 	}
 	bounded, cancel := context.WithTimeout(ctx, wait)
@@ -127,9 +132,12 @@ func (n *navigation) leave(ctx context.Context, wasPaused bool) error {
 	if fault.Is(err, fault.Paused) && wasPaused && !got.Moved {
 		got, err = n.attemptSkippingStops(ctx, command)
 	}
+	dialog := n.Tab.Status().Dialog
 	switch {
 	case err != nil && ctx.Err() != nil:
 		n.stopLoading(ctx)
+	case !got.Moved && err != nil && dialog != nil && dialog.Type == "beforeunload":
+		return errAsksToStay
 	case target.Interrupted(err) && (got.Started || got.Moved):
 		return nil
 	}

@@ -13,7 +13,7 @@ import (
 
 // Observe runs a wait, and returns what happened in the tab meanwhile. what names the thing awaited, for a time-out.
 func Observe(ctx context.Context, tab *target.Tab, limit time.Duration, what string, wait func(context.Context) error) (*target.Effects, error) {
-	return tab.Act(ctx, 0, func(*target.Action) error {
+	return tab.Act(ctx, target.WhileThrottled, func(*target.Action) error {
 		bounded, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
 		err := wait(bounded)
