@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/mask"
 )
 
 // maxListed bounds each list in Effects.
@@ -170,7 +171,7 @@ func (d *Document) Report(reaction Reaction) {
 			}
 		}
 		for _, field := range reaction.Invalid {
-			a.effects.InvalidFields = append(a.effects.InvalidFields, s.tab.Env.Log.Secrets.Text(events.MaskAndCut(field, 300)))
+			a.effects.InvalidFields = append(a.effects.InvalidFields, mask.TextUpTo(field, 300))
 		}
 	})
 }

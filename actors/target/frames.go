@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	cdppage "github.com/mafredri/cdp/protocol/page"
@@ -26,6 +27,8 @@ type Document struct {
 	URL               string
 	// World is kept here for package page, which makes it on first use.
 	World atomic.Pointer[World]
+	// SecretFields is kept here for package page too. Its keys are the backend ids of fields whose values no outline shows.
+	SecretFields sync.Map
 
 	gone  chan struct{}
 	order int         // Of its frame among the tab's.

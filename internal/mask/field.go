@@ -76,3 +76,6 @@ func mentionsSecret(label string) bool {
 func wordsOf(label string) []string {
 	return strings.FieldsFunc(strings.ToLower(label), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
+
+// IsLegible reports whether the value of a secret field says anything. Some pages keep the secret apart, and put dots in the field.
+func IsLegible(value string) bool { return len(wordsOf(value)) > 0 }

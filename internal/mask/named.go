@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -185,6 +186,14 @@ func nameBefore(text string) string {
 func hasNameHint(name string) bool {
 	name = strings.ToLower(name)
 	return slices.ContainsFunc(nameHints, func(hint string) bool { return strings.Contains(name, hint) })
+}
+
+// Content is Text for a body. One that is not text stays as it is.
+func Content(body []byte) []byte {
+	if !utf8.Valid(body) {
+		return body
+	}
+	return []byte(Text(string(body)))
 }
 
 // TextUpTo is Text, cut to about limit bytes with a note that says so.

@@ -12,6 +12,7 @@ import (
 	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/mask"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
@@ -149,7 +150,7 @@ type requestResult struct {
 	Frames        []traffic.SocketFrame `json:"frames,omitempty"`
 	Body          *string               `json:"body,omitempty"`
 	BodySize      int                   `json:"bodySize,omitempty"`
-	// BodyPath is a file with the whole body, unmasked, if Body is cut or absent.
+	// BodyPath is a file with the whole body, masked too, if Body is cut or absent.
 	BodyPath  string `json:"bodyPath,omitempty"`
 	BodyError string `json:"bodyError,omitempty"`
 }
@@ -195,9 +196,10 @@ func (c *Call) addBodies(ctx context.Context, result *requestResult) {
 	ctx, cancel := context.WithTimeout(ctx, bodyLimit)
 	defer cancel()
 	request := &result.Request
+	secrets := &c.Gateway.Log.Secrets
 	if request.HasPostData {
 		sent, err := c.Tab.Network().RequestBody(ctx, request.RequestID)
-		result.PostData, result.PostDataPath, result.PostDataError = c.presentBody(sent, err, maxInlineBody/2)
+		result.PostData, result.PostDataPath, result.PostDataError = c.presentBody(mask.Content(secrets.SentBody(sent)), err, maxInlineBody/2)
 	}
 	if request.Status == 0 {
 		result.BodyError = "there is none: no response has come"
@@ -205,13 +207,17 @@ func (c *Call) addBodies(ctx context.Context, result *requestResult) {
 	}
 	body, err := c.Tab.Network().ResponseBody(ctx, request.RequestID)
 	result.BodySize = len(body)
+	body = secrets.Body(body)
+	if request.ResourceType != "Script" && request.ResourceType != "Stylesheet" { // In code, token = next() holds no credential.
+		body = mask.Content(body)
+	}
 	result.Body, result.BodyPath, result.BodyError = c.presentBody(body, err, maxInlineBody)
 }
 
-// presentBody gives a body as masked text up to limit, and as a file if that is not all of it.
+// presentBody gives a masked body as text up to limit, and as a file if that is not all of it.
 func (c *Call) presentBody(body []byte, err error, limit int) (text *string, path, failure string) {
 	if err == nil && utf8.Valid(body) {
-		text = new(c.maskBody(string(body), limit))
+		text = new(events.Cut(string(body), limit))
 	}
 	if err == nil && (text == nil || len(body) > limit) {
 		path, err = c.writeOutput("body-*", body)
@@ -220,10 +226,6 @@ func (c *Call) presentBody(body []byte, err error, limit int) (text *string, pat
 		failure = err.Error()
 	}
 	return text, path, failure
-}
-
-func (c *Call) maskBody(body string, limit int) string {
-	return c.Gateway.Log.Secrets.Text(events.MaskAndCut(body, limit))
 }
 
 type bodyArgs struct {
@@ -249,7 +251,7 @@ func previewBody(ctx context.Context, c *Call, args *bodyArgs) (*bodyPreview, er
 	}
 	preview := &bodyPreview{Size: len(body)}
 	if utf8.Valid(body) {
-		preview.Text = c.maskBody(string(body), maxInlineBody)
+		preview.Text = mask.TextUpTo(string(body), maxInlineBody)
 	}
 	return preview, nil
 }

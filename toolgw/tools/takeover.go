@@ -41,13 +41,7 @@ func takeOver(ctx context.Context, c *Call, args *wire.TabArgs) (*none, error) {
 	if err != nil {
 		return nil, err
 	}
-	secrets := &c.Gateway.Log.Secrets
-	err = c.set.panels.Take(ctx, args.Panel, tab, func(value string, secret bool) {
-		if secret {
-			secrets.Learn(value)
-		}
-	})
-	if err != nil {
+	if err := c.set.panels.Take(ctx, args.Panel, tab); err != nil {
 		return nil, err
 	}
 	return nil, c.Gateway.Lanes.Keep(ctx, tab.ID)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/actors/browser"
 	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/mask"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
@@ -49,12 +50,11 @@ func listTargets(ctx context.Context, c *Call, _ *InLane) (*targetsResult, error
 }
 
 func (c *Call) listing(listed browser.Listed) toolgw.TargetListing {
-	secrets := &c.Gateway.Log.Secrets
 	listing := toolgw.TargetListing{
 		ID:    listed.ID,
 		Type:  listed.Type,
-		Title: secrets.Text(listed.ShownTitle()),
-		URL:   events.Cut(secrets.Text(events.MaskURL(listed.URL)), 1000),
+		Title: listed.ShownTitle(),
+		URL:   events.Cut(mask.URL(listed.URL), 1000),
 	}
 	listing.Lane, _ = c.shownLane(c.Gateway.Lanes.Owner(listed.ID))
 	if listed.Tab != nil {

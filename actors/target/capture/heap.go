@@ -39,7 +39,11 @@ func SnapshotHeap(ctx context.Context, tab *target.Tab, file *os.File) (*perf.He
 	})
 	reply := make(chan error, 1)
 	go func() { reply <- tab.Call(ctx, own, target.WhilePaused, "HeapProfiler.takeHeapSnapshot", nil, nil) }()
-	if err := writeChunks(&boundedWriter{to: file}, chunks, reply); err != nil {
+	masked := tab.Env.Log.Secrets.JSONWriter(&boundedWriter{to: file})
+	if err := writeChunks(masked, chunks, reply); err != nil {
+		return nil, err
+	}
+	if err := masked.Close(); err != nil {
 		return nil, err
 	}
 	if err := context.Cause(ctx); err != nil {

@@ -76,8 +76,9 @@ func (r *tracer) finish(ctx context.Context, result *Recorded) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	trace, err := perf.CopyTrace(r.file, r.own.Stream(ctx, complete.Get("stream").Str), files.MaxBytes)
-	if err != nil {
+	masked := r.tab.Env.Log.Secrets.JSONWriter(r.file)
+	trace, err := perf.CopyTrace(masked, r.own.Stream(ctx, complete.Get("stream").Str), files.MaxBytes)
+	if err := cmp.Or(err, masked.Close()); err != nil {
 		return err
 	}
 	if trace.Cut || complete.Get("dataLossOccurred").Bool() {
@@ -142,7 +143,9 @@ func (r *profiler) finish(ctx context.Context, result *Recorded) (err error) {
 	if err := r.tab.Call(ctx, r.own, target.WhileAnything&^target.WhileCrashed, "Profiler.stop", nil, &reply); err != nil {
 		return err
 	}
-	if _, err := r.file.Write(reply.Profile); err != nil {
+	masked := r.tab.Env.Log.Secrets.JSONWriter(r.file)
+	_, err = masked.Write(reply.Profile)
+	if err := cmp.Or(err, masked.Close()); err != nil {
 		return err
 	}
 	result.Summary, err = perf.ReadProfile(reply.Profile)

@@ -34,6 +34,13 @@ type Document struct{ *target.Document }
 
 // Main gives a tab's top document.
 func Main(ctx context.Context, tab *target.Tab) (Document, error) {
+	if isForPerson(ctx) {
+		main, err := tab.Frames().ByID(ctx, tab.ID)
+		if main == nil {
+			return Document{}, cmp.Or(err, error(target.ErrMovedOn))
+		}
+		return Document{main}, nil
+	}
 	main, err := tab.Frames().Main(ctx)
 	return Document{main}, err
 }
@@ -61,6 +68,9 @@ func EachDocument(ctx context.Context, tab *target.Tab, visit func(context.Conte
 
 // Command sends a CDP command to the document's session. If Chrome refuses it, the document or the node is gone.
 func (d Document) Command(ctx context.Context, tolerated target.Tolerance, method string, params, reply any) error {
+	if isForPerson(ctx) {
+		tolerated |= target.WhileHeld
+	}
 	return d.movedOn(d.Tab.Call(ctx, d.Session.Session, tolerated, method, params, reply))
 }
 

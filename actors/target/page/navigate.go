@@ -214,7 +214,7 @@ func (n *navigation) describeArrival(ctx context.Context, loaded bool) error {
 		n.AwaitDownloads(ctx)
 	}
 	title := n.title(ctx, loaded && arrival.LoaderID != "")
-	arrival.Title = events.Cut(n.Tab.Env.Log.Secrets.Text(title), 300)
+	arrival.Title = events.Cut(title, 300)
 	arrival.URL = n.Tab.ShownURL()
 	j, err := n.Journey(ctx)
 	if err != nil {

@@ -86,8 +86,7 @@ func captureOnce(ctx context.Context, tab *target.Tab) (*View, error) {
 	if view.documents[tab.ID] == nil {
 		return nil, target.ErrMovedOn
 	}
-	view.Page, err = outline.Build(captures)
-	return view, err
+	return view, view.build(captures, documents)
 }
 
 // collectFrames gathers the snapshots of cross-site frames, and notes those that do not come in time.
@@ -140,7 +139,7 @@ func Outline(ctx context.Context, tab *target.Tab, of Locator, options outline.O
 	if err != nil {
 		return nil, err
 	}
-	result := &Rendered{URL: tab.ShownURL(), Title: tab.Env.Log.Secrets.Text(view.Title), Unread: view.Unread}
+	result := &Rendered{URL: tab.ShownURL(), Title: view.Title, Unread: view.Unread}
 	err = tab.Frames().AssignRefs(ctx, func(refOf func(target.Node) int) {
 		result.Lines = outline.Render(root, options, func(n *outline.Node) int { return refOf(view.node(n)) })
 	})

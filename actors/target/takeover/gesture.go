@@ -42,6 +42,9 @@ func (h *hands) perform(ctx context.Context, tab *target.Tab, gestures []Gesture
 	if slices.ContainsFunc(gestures, func(g Gesture) bool { return g.Point != input.Point{} }) {
 		h.measureScale(ctx, tab)
 	}
+	if slices.ContainsFunc(gestures, func(g Gesture) bool { return g.Type == "down" || g.Type == "key" }) {
+		h.watch(ctx, tab)
+	}
 	for _, g := range gestures {
 		// Neither of these needs a message: the panel shows a dialog, and a closed tab leaves its list.
 		if err := h.performOne(ctx, tab, g); err != nil && !fault.Is(err, fault.DialogOpen, fault.TabClosed) {
@@ -85,8 +88,7 @@ func (h *hands) performOne(ctx context.Context, tab *target.Tab, g Gesture) erro
 		h.lastKey = time.Now()
 		return choose(ctx, tab, g.Index)
 	case "dialog":
-		h.lastKey = time.Now()
-		h.entered(g.Text, false)
+		h.noteAnswer(tab, g.Text)
 		return askBrowser(ctx, tab, "Page.handleJavaScriptDialog", cdppage.NewHandleJavaScriptDialogArgs(g.Accept).SetPromptText(g.Text))
 	case "close", "reload":
 		h.learnTyped(ctx)

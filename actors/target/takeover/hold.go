@@ -28,9 +28,9 @@ type hands struct {
 	menu          []Option // The drop-down list that is open.
 }
 
-func newHold(owner string, learn func(value string, secret bool)) *hold {
+func newHold(owner string) *hold {
 	h := &hold{owner: owner, turn: make(chan *hands, 1)}
-	h.turn <- &hands{typing: typing{learn: learn}, scale: 1}
+	h.turn <- &hands{scale: 1}
 	return h
 }
 

@@ -110,9 +110,8 @@ func (p *Panels) replaceView(view string, next *liveView) {
 }
 
 // Take gives a tab to the person at a panel, also from another panel.
-// learn is told each value that they enter, and whether its field is a secret one.
-func (p *Panels) Take(ctx context.Context, panel string, tab *target.Tab, learn func(value string, secret bool)) error {
-	newHold(panel, learn).Extend(tab)
+func (p *Panels) Take(ctx context.Context, panel string, tab *target.Tab) error {
+	newHold(panel).Extend(tab)
 	inForce, err := tab.Person().Hold(ctx)
 	if err != nil {
 		return err

@@ -2,32 +2,49 @@ package takeover
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"strings"
+	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/internal/keys"
+	"github.com/cdp-node/cdp-node/internal/mask"
 )
 
-// What a person enters is hidden in later events if its length is within
-// these. Hiding a shorter value would blank ordinary words.
-const minEntered, maxEntered = 4, 1000
+// fieldLimit is how long a page gets to say whether a field is a secret one. Without an answer it is taken to be.
+const fieldLimit = time.Second
 
-// focusedField reads the field that has the caret, through open shadow roots and frames of the same origin.
-const focusedField = `(() => {
-  let at = document.activeElement;
-  for (let inner; (inner = (at?.shadowRoot ?? at?.contentDocument)?.activeElement); ) at = inner;
-  const secret = at?.type === "password" || /cc-|password|one-time-code/.test(at?.autocomplete);
-  return { value: at?.isContentEditable ? at.innerText : at?.selectionStart === undefined ? "" : at.value, secret };
-})()`
-
-// typing follows what a person types, so that it can be hidden from then on.
+// typing follows what a person types, so that a secret among it is hidden from then on.
 type typing struct {
-	learn   func(value string, secret bool)
-	tab     *target.Tab // Where text went that has not been learned yet.
-	text    []rune
+	watched []*target.Document // Those that have been given the helper.
 	lastKey time.Time
+
+	// These are of the text that has gone in since the caret was last put somewhere.
+	tab     *target.Tab
+	text    []rune
+	field   *page.Element // Where it began, if that is a secret field.
+	unknown bool          // The page did not say where it began.
+}
+
+// watch loads the helper into each new document. It notes the password fields before "show password" changes them.
+func (t *typing) watch(ctx context.Context, tab *target.Tab) {
+	ctx, cancel := context.WithTimeout(page.ForPerson(ctx), fieldLimit)
+	defer cancel()
+	documents, err := tab.Frames().Present(ctx)
+	if err != nil || tab.Status().Blocker(target.WhileHeld) != nil {
+		return
+	}
+	var loading sync.WaitGroup
+	for _, d := range documents {
+		if !slices.Contains(t.watched, d) {
+			loading.Go(func() { _, _ = page.Document{Document: d}.IsolatedWorld(ctx) })
+		}
+	}
+	loading.Wait()
+	t.watched = documents
 }
 
 func (t *typing) noteKey(ctx context.Context, tab *target.Tab, stroke keys.Stroke) {
@@ -45,43 +62,79 @@ func (t *typing) noteKey(ctx context.Context, tab *target.Tab, stroke keys.Strok
 	}
 }
 
+// noteText looks at the field before its first key, since the page may move on at the last.
 func (t *typing) noteText(ctx context.Context, tab *target.Tab, text string) {
 	if t.tab != tab {
 		t.learnTyped(ctx)
+		ctx, cancel := context.WithTimeout(page.ForPerson(ctx), fieldLimit)
+		defer cancel()
+		field, err := focusedSecretField(ctx, tab)
+		t.tab = tab
+		t.field = field
+		t.unknown = err != nil
 	}
-	t.tab = tab
 	t.text = append(t.text, []rune(text)...)
 	t.lastKey = time.Now()
 }
 
-type fieldValue struct {
-	Value  string
-	Secret bool
+// noteAnswer learns the answer to a prompt that asks for a password.
+func (t *typing) noteAnswer(tab *target.Tab, answer string) {
+	t.lastKey = time.Now()
+	if dialog := tab.Status().Dialog; dialog != nil && (mask.Field{Names: []string{dialog.Message}}).MayBeSecret() {
+		tab.Env.Log.Secrets.Learn(answer)
+	}
 }
 
-// learnTyped runs before the caret may leave a field. It learns the keys, since the
-// page may be gone, and also the field's value, since the keys may have been edits.
+// learnTyped runs before the caret may leave a field. It learns the keys, since the page may be gone, and also
+// the values of the first field and the last: the keys may have been edits, and the page may have moved the caret.
 func (t *typing) learnTyped(ctx context.Context) {
 	if t.tab == nil {
 		return
 	}
-	anySecret, anyRead := false, false
-	for _, field := range readEach[fieldValue](ctx, t.tab, focusedField) {
-		if field.Value != "" {
-			t.entered(field.Value, field.Secret)
-			anySecret = anySecret || field.Secret
-			anyRead = true
-		}
+	ctx, cancel := context.WithTimeout(page.ForPerson(ctx), fieldLimit)
+	defer cancel()
+	last, err := focusedSecretField(ctx, t.tab)
+	if t.field != nil || t.unknown && err != nil {
+		t.tab.Env.Log.Secrets.Learn(string(t.text))
 	}
-	t.entered(string(t.text), anySecret || !anyRead) // A field that cannot be read may have been a password's.
+	for _, field := range []*page.Element{t.field, last} {
+		if field == nil {
+			continue
+		}
+		var state fieldState
+		if field.Call(ctx, &state, "read") == nil && mask.IsLegible(state.text()) {
+			_ = field.Protect(ctx, state.text()) // It fails only if the field is gone.
+		}
+		field.Release()
+	}
 	t.tab = nil
 	t.text = nil
+	t.field = nil
 }
 
-func (t *typing) entered(value string, secret bool) {
-	value = strings.TrimSpace(value)
-	// The lower bound counts bytes, as two Chinese characters say as much as four letters.
-	if len(value) >= minEntered && utf8.RuneCountInString(value) <= maxEntered {
-		t.learn(value, secret)
+type fieldState struct {
+	Value   any        `json:"value"`
+	Secrecy mask.Field `json:"secrecy"`
+}
+
+func (f fieldState) text() string {
+	text, _ := f.Value.(string)
+	return strings.TrimSpace(text)
+}
+
+// focusedSecretField gives the field that has the caret, or nil if that is no secret one. The caller releases it.
+func focusedSecretField(ctx context.Context, tab *target.Tab) (*page.Element, error) {
+	field, err := page.Focused(ctx, tab)
+	if _, noFocus := errors.AsType[*page.Problem](err); noFocus {
+		return nil, nil
 	}
+	if err != nil {
+		return nil, err
+	}
+	var state fieldState
+	if err := field.Call(ctx, &state, "read"); err != nil || !state.Secrecy.IsSecret() {
+		field.Release()
+		return nil, err
+	}
+	return field, nil
 }

@@ -2,23 +2,22 @@
 package form
 
 import (
+	"context"
 	"strings"
 
-	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/mask"
 	"github.com/cdp-node/cdp-node/internal/outline"
 )
 
-// minLearned keeps a short password from blanking ordinary words in the log.
-const minLearned = 6
-
 // fieldState is a form field as the helper reads it.
 type fieldState struct {
-	Kind    string `json:"kind"` // text, editor, picked, select, toggle or file.
-	Value   any    `json:"value"`
-	Secret  bool   `json:"secret"`
-	Focused bool   `json:"focused"`
-	Radio   bool   `json:"radio"`
+	Kind    string     `json:"kind"` // text, editor, picked, select, toggle or file.
+	Value   any        `json:"value"`
+	Secrecy mask.Field `json:"secrecy"`
+	Focused bool       `json:"focused"`
+	Radio   bool       `json:"radio"`
 }
 
 func (f fieldState) text() string {
@@ -34,8 +33,8 @@ func (f fieldState) shown() any {
 	switch {
 	case !isText:
 		return f.Value
-	case f.Secret && text != "":
-		return events.Masked
+	case f.Secrecy.MayBeSecret() && text != "":
+		return mask.Masked
 	}
 	return events.Cut(text, 200)
 }
@@ -49,10 +48,25 @@ func takesInput(n *outline.Node) bool {
 	return n.InputType() == "file"
 }
 
-// protect keeps what goes into a password field out of the log, wherever the page then puts it.
-func protect(tab *target.Tab, field fieldState, text string) {
-	text = strings.TrimRight(text, "\r\n\t")
-	if field.Secret && len(text) >= minLearned {
-		tab.Env.Log.Secrets.Learn(text)
+// protect runs before text goes into a field, and hides it from then on if the field is a secret one.
+func protect(ctx context.Context, el *page.Element, field fieldState, text string) error {
+	if !field.Secrecy.IsSecret() {
+		return nil
 	}
+	return el.Protect(ctx, strings.TrimRight(text, "\r\n\t"))
+}
+
+// protectResult hides what a secret field holds after the input, which may be more than was entered, or respelled.
+func protectResult(el *page.Element, after fieldState) {
+	if after.Secrecy.IsSecret() && after.holdsText() && mask.IsLegible(after.text()) {
+		el.Document.Tab.Env.Log.Secrets.Learn(after.text())
+	}
+}
+
+// shownUnread is what a result says of a field that could not be read back.
+func shownUnread(before fieldState) any {
+	if before.Secrecy.MayBeSecret() {
+		return mask.Masked // The journal goes by it too.
+	}
+	return nil
 }

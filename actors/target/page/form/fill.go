@@ -76,15 +76,17 @@ func fillField(ctx context.Context, el *page.Element, entry Entry) (any, error) 
 	if err != nil {
 		return nil, err
 	}
+	field.Secrecy.Marked = field.Secrecy.Marked || entry.Secret != nil
 	succeeded, err := enter(ctx, el, field, values)
 	if err != nil {
 		return nil, err
 	}
 	var after fieldState
 	if el.Call(ctx, &after, "readBack", true) != nil {
-		return nil, ctx.Err() // The page took the input, and reacted by moving on or stopping.
+		return shownUnread(field), ctx.Err() // The page took the input, and reacted by moving on or stopping.
 	}
-	after.Secret = after.Secret || entry.Secret != nil
+	after.Secrecy.Marked = after.Secrecy.Marked || field.Secrecy.IsSecret()
+	protectResult(el, after)
 	if !succeeded(after) {
 		return after.shown(), fault.New(fault.Rejected, "%s holds %q after the input", entry.Locator, fmt.Sprint(after.shown())).
 			Next("the page limits or rewrites it; check its rules for this field")
@@ -118,7 +120,7 @@ func enter(ctx context.Context, el *page.Element, field fieldState, values []str
 	case "toggle":
 		return setToggle(ctx, el, field, values[0])
 	case "text", "editor":
-		return replaceText(ctx, el.Document.Tab, field, values[0])
+		return replaceText(ctx, el, field, values[0])
 	case "picked":
 		return func(after fieldState) bool {
 			sameEmptiness := (after.text() == "") == (values[0] == "")
@@ -129,7 +131,7 @@ func enter(ctx context.Context, el *page.Element, field fieldState, values []str
 }
 
 // replaceText types over the text that the helper has selected.
-func replaceText(ctx context.Context, tab *target.Tab, field fieldState, text string) (check, error) {
+func replaceText(ctx context.Context, el *page.Element, field fieldState, text string) (check, error) {
 	if !field.Focused {
 		return nil, &page.Problem{Kind: "not_editable", Detail: "it does not keep the focus"}
 	}
@@ -138,8 +140,10 @@ func replaceText(ctx context.Context, tab *target.Tab, field fieldState, text st
 		backspace, _ := keys.Parse("Backspace")
 		commands = input.Keys(backspace.Events())
 	}
-	protect(tab, field, text)
-	if err := page.Dispatch(ctx, tab, 0, commands); err != nil {
+	if err := protect(ctx, el, field, text); err != nil {
+		return nil, err
+	}
+	if err := page.Dispatch(ctx, el.Document.Tab, 0, commands); err != nil {
 		return nil, err
 	}
 	return func(after fieldState) bool { return sameText(after.text(), text) }, nil

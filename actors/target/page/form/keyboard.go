@@ -51,14 +51,17 @@ func typeInto(ctx context.Context, a *target.Action, el *page.Element, text stri
 			return nil, err
 		}
 	}
-	protect(a.Tab, before, text)
-	if err := sendText(ctx, a.Tab, text); err != nil {
-		return nil, err
+	if err := sendProtected(ctx, el, before, text); err != nil {
+		return shownUnread(before), err
 	}
 	err = page.SettleAfter(ctx, a, func(ctx context.Context) error {
 		_ = el.Call(ctx, &after, "readBack", false) // The page may have reacted by moving on or stopping.
 		return nil
 	})
+	if after.Kind == "" {
+		return shownUnread(before), err
+	}
+	protectResult(el, after)
 	if err == nil && typingRefused(before, after, text, atEnd) {
 		err = fault.New(fault.Rejected, "the keys were sent, but the field holds %q", after.shown()).
 			Next("the page limits or rewrites what is typed; check its rules for this field")
@@ -93,6 +96,38 @@ func focusByClick(ctx context.Context, el *page.Element, field fieldState) error
 		return err
 	}
 	return el.Call(ctx, nil, "beforeTyping", true)
+}
+
+// sendProtected is sendText for text that starts in el. A Tab in it may lead on to a password field.
+func sendProtected(ctx context.Context, el *page.Element, field fieldState, text string) error {
+	tab := el.Document.Tab
+	parts := []string{text}
+	if field.Kind != "editor" { // An editor keeps its tabs.
+		parts = strings.SplitAfter(text, "\t")
+	}
+	if err := protect(ctx, el, field, parts[0]); err != nil {
+		return err
+	}
+	for i, part := range parts {
+		if i > 0 && strings.TrimSpace(part) != "" {
+			protectAtCaret(ctx, tab, part)
+		}
+		if err := sendText(ctx, tab, part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// protectAtCaret is protect for whatever has the focus, which need not be a field.
+func protectAtCaret(ctx context.Context, tab *target.Tab, text string) {
+	_ = withField(ctx, tab, page.Locator{}, func(el *page.Element) error {
+		var field fieldState
+		if err := el.Call(ctx, &field, "read"); err != nil {
+			return err
+		}
+		return protect(ctx, el, field, text)
+	})
 }
 
 // sendText fails if the page stops for a dialog or a breakpoint before the last key.
@@ -149,7 +184,9 @@ func InsertText(ctx context.Context, tab *target.Tab, text string) (*target.Effe
 			if err := el.Call(ctx, &field, "beforeTyping", false); err != nil {
 				return err
 			}
-			protect(tab, field, text)
+			if err := protect(ctx, el, field, text); err != nil {
+				return err
+			}
 			if err := page.Dispatch(ctx, tab, 0, input.Text(text)); err != nil {
 				return err
 			}

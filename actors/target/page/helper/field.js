@@ -1,6 +1,7 @@
 // biome-ignore-all lint/performance/useDomNodeTextContent: what matters here is the text that a person sees.
 // Telling what kind of field an element is, and reading it.
 import { describe, fail, lineage, queryDeep } from "./dom.js";
+import { noteSecret, secrecy } from "./secret.js";
 import { tick } from "./time.js";
 
 /** @import { Problem } from "./dom.js" */
@@ -25,8 +26,12 @@ export function kindOf(el) {
   return el.type === "file" ? "file" : PICKED.includes(el.type) ? "picked" : UNTYPED.includes(el.type) ? "none" : "text";
 }
 
-/** @param {any} el */
-const isSecret = (el) => el.type === "password" || /\b(cc-(number|csc|exp)|\w+-password|one-time-code)/.test(el.getAttribute("autocomplete") ?? "");
+/** Notes that el's field holds a secret, and gives the field. @param {Element} el */
+export function markSecret(el) {
+  const field = control(el);
+  noteSecret(field, true);
+  return field;
+}
 
 /** An editor's lines as a person counts them: innerText adds one after each paragraph and each empty line. @param {Element} el @returns {string[]} */
 function linesOf(el) {
@@ -50,14 +55,14 @@ function linesOf(el) {
   return lines;
 }
 
-/** @param {any} el @returns {{kind: string, secret: boolean, value: unknown, focused: boolean}} */
+/** @param {any} el @returns {{kind: string, secrecy: object, value: unknown, focused: boolean}} */
 export function read(el) {
   const kind = kindOf(el);
   let value = kind === "editor" ? linesOf(el).join("\n") : el.value;
   if (kind === "toggle") value = el.localName === "input" ? el.checked : el.ariaChecked === "true";
   if (kind === "file") value = [...el.files].map(({ name, size }) => ({ name, size }));
   if (kind === "select") value = el.multiple ? [...el.selectedOptions].map((o) => o.label) : (el.selectedOptions[0]?.label ?? "");
-  return { kind, value, secret: isSecret(el), focused: hasFocus(el) };
+  return { kind, value, secrecy: secrecy(el), focused: hasFocus(el) };
 }
 
 /** @param {any} el */

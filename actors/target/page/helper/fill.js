@@ -2,6 +2,7 @@
 import { locate } from "./aim.js";
 import { describe, fail, fold } from "./dom.js";
 import { control, kindOf, read, untypeable } from "./field.js";
+import { noteSecret } from "./secret.js";
 import { frame } from "./time.js";
 
 /** Sets what has no keyboard path. A page's own hooks on value do not exist in this world. @param {Element} el @param {() => void} set */
@@ -72,6 +73,7 @@ export async function beginFill(el, values) {
   const place = await locate(field, { enabled: true });
   const problem = "problem" in place ? place : (untypeable(field) ?? (kind === "select" ? undefined : misfit(field, text)));
   if (problem) return problem;
+  noteSecret(field, false);
   if (kind === "select") return choose(field, values);
   if (kind === "picked") announce(field, () => (field.value = text));
   else field.focus();
