@@ -16,19 +16,15 @@ var sweeping = []string{
 }
 
 // intrusive are the starts of the commands that act on a page or read it. A tunnel
-// keeps the others during a hold, since popups and routed requests wait for its client.
+// keeps the others during a hold, since popups wait for its client to set them up.
 var intrusive = []string{
 	"Input.", "DOM.", "DOMSnapshot.", "Accessibility.get", "Runtime.evaluate", "Runtime.callFunctionOn", "Target.closeTarget",
 	"Page.navigate", "Page.reload", "Page.close", "Page.capture", "Page.printToPDF", "Page.handleJavaScriptDialog",
+	"Page.getNavigationHistory", "Network.getRe", "Runtime.getProperties", "Runtime.runScript", "Debugger.evaluate",
 }
 
 func intrudes(method string) bool {
 	return slices.ContainsFunc(intrusive, func(start string) bool { return strings.HasPrefix(method, start) })
-}
-
-// holdsIn reports whether a person holds a tab of a browser context.
-func (b *Browser) holdsIn(contextID string) bool {
-	return slices.ContainsFunc(b.Known(), func(t Listed) bool { return t.ContextID == contextID && t.Tab != nil && t.Tab.Barred() != nil })
 }
 
 // spareHeld refuses a raw command that would reach a tab which a person holds,

@@ -46,8 +46,9 @@ type link struct {
 	ended    chan struct{} // Closed once all that the link held is freed.
 	live     atomic.Bool
 	// background has the tabs' actors and the downloads under way.
-	background sync.WaitGroup
-	clients    clients
+	background  sync.WaitGroup
+	clients     clients
+	contextTabs contextTabs
 
 	err      error
 	conn     *cdpconn.Conn

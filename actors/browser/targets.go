@@ -137,6 +137,7 @@ func (l *link) record(e *entry, sessionID string, setup target.Setup, held bool)
 	}
 	tab := target.Attach(l.browser.config.Env, l.conn.Session(sessionID), e.Info, setup, held)
 	e.tab = tab
+	l.contextTabs.add(tab, e.ContextID)
 	l.refreshWorkers()
 	l.background.Go(func() { <-tab.Done() })
 	if opener := l.entries[e.OpenerID]; held && opener != nil && opener.tab != nil {

@@ -24,6 +24,12 @@ type Tunnel struct {
 	contextID string
 	untap     func()
 	wake      chan struct{}
+	ctx       context.Context // Ends with Close.
+	cancel    context.CancelFunc
+	waiting   sync.WaitGroup // For the end of a hold.
+
+	forwarding  sync.Mutex                  // Keeps the events in order, and guards corrections.
+	corrections map[correctionKey]jsonx.Raw // What a hold has kept from the client.
 
 	mu            sync.Mutex
 	sessions      map[string]tunnelSession
@@ -58,7 +64,10 @@ func (b *Browser) OpenTunnel(ctx context.Context, contextID string) (*Tunnel, er
 		sessions:  map[string]tunnelSession{},
 		targets:   map[string]bool{},
 		downloads: map[string]bool{},
+
+		corrections: map[correctionKey]jsonx.Raw{},
 	}
+	t.ctx, t.cancel = context.WithCancel(context.Background())
 	t.root.Handle(t.receive)
 	t.untap = l.conn.Tap(t.overhear)
 	l.clients.addTunnel(t)
@@ -82,6 +91,10 @@ func (t *Tunnel) Close() {
 	t.ended = true
 	t.mu.Unlock()
 	t.endSession(t.root.ID)
+	t.forwarding.Lock() // No new wait begins after this.
+	t.cancel()
+	t.forwarding.Unlock()
+	t.waiting.Wait()
 }
 
 // endSession ends a session and those that it attached, of whose end Chrome says nothing.

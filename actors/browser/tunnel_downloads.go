@@ -68,6 +68,6 @@ func (t *Tunnel) tellOfDownload(method string, params cdpconn.Args) {
 	t.mu.Unlock()
 	if wanted {
 		encoded, _ := jsonx.Marshal(params) // Strings and numbers from JSON.
-		t.deliver(tunnelMessage{Session: session, Method: method, Params: encoded}, false)
+		t.forward(tunnelMessage{Session: session, Method: method, Params: encoded})
 	}
 }

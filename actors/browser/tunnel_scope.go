@@ -100,7 +100,7 @@ func (t *Tunnel) receive(event cdpconn.Event) {
 	if event.Session == t.root.ID {
 		event.Session = ""
 	}
-	t.deliver(tunnelMessage{Session: event.Session, Method: event.Method, Params: event.Params}, false)
+	t.forward(tunnelMessage{Session: event.Session, Method: event.Method, Params: event.Params})
 	if event.Method == "Target.detachedFromTarget" {
 		t.endSession(gjson.GetBytes(event.Params, "sessionId").Str)
 	}
@@ -145,7 +145,7 @@ func (t *Tunnel) check(command tunnelMessage) error {
 		return errors.New("Session with given id not found.") //nolint:revive,staticcheck // Chrome's words, which clients match.
 	case named != "" && !t.hasTarget(named):
 		return errors.New("No target with given id found") //nolint:staticcheck // Likewise.
-	case intrudes(method) && t.link.browser.holdsIn(t.contextID):
+	case intrudes(method) && t.link.contextTabs.held(t.contextID) != nil:
 		return target.ErrHeld
 	case browserWide && !slices.Contains(inContext, method) && !slices.Contains(onBrowser, method):
 		return errors.New(method + " is not offered: this connection has one lane's browser context, which is its default one")
