@@ -74,6 +74,7 @@ func (mcpCommand) Run(in *invocation) error {
 		Version:      node.Version,
 		Instructions: harness.Prompt(store.Get()),
 		WorkDir:      workDir,
+		Marks:        store.Get().InHome(node.MCPMarks),
 		Client:       in.remote.Client,
 		Running:      running,
 	})

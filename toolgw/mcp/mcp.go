@@ -4,6 +4,7 @@ package mcp
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -12,7 +13,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/nats-io/nats.go"
 
+	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
+	"github.com/cdp-node/cdp-node/internal/presence"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
@@ -29,6 +32,8 @@ type Config struct {
 	Instructions string
 	// WorkDir is the default file root of the connection's calls.
 	WorkDir string
+	// Marks is the folder in which a connection's lane is marked as present, so that the node can close it if this process is killed.
+	Marks string
 	// Client gives a live client, starting a node if need be.
 	Client func(context.Context) (*wire.Client, error)
 	// Running gives a client of the node that runs now, and starts none.
@@ -145,23 +150,53 @@ func (s *Server) call(ctx context.Context, request *sdk.CallToolRequest) wire.Re
 
 func (s *Server) laneOf(session *sdk.ServerSession) string {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.lanes[session] == "" {
-		name := "mcp-" + uuid.NewString()[:8]
+	name, known := s.lanes[session]
+	if !known {
+		name = "mcp-" + uuid.NewString()[:8]
 		s.lanes[session] = name
-		s.closing.Go(func() {
-			_ = session.Wait()
-			s.mu.Lock()
-			delete(s.lanes, session)
-			s.mu.Unlock()
-			ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
-			defer cancel()
-			if client, err := s.config.Running(); err == nil {
-				client.Control(ctx, wire.ControlRelease, wire.Place{Lane: name})
-			}
-		})
 	}
-	return s.lanes[session]
+	s.mu.Unlock()
+	if known {
+		return name
+	}
+	mark, err := presence.Announce(s.config.Marks, name)
+	if err != nil {
+		slog.Warn("the lane would outlast a kill of this process", "lane", name, "error", err)
+	}
+	s.closing.Go(func() {
+		_ = session.Wait()
+		s.mu.Lock()
+		delete(s.lanes, session)
+		s.mu.Unlock()
+		s.closeLane(name, mark)
+	})
+	return name
+}
+
+// closeLane closes a connection's lane. If no node can do that now, the lane's mark stays for the next one. mark may be nil.
+func (s *Server) closeLane(name string, mark *presence.Mark) {
+	ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
+	defer cancel()
+	client, err := s.config.Running()
+	closed := err == nil && release(ctx, client, name)
+	switch {
+	case mark == nil:
+	case closed:
+		_ = mark.Withdraw() // One that stays only makes the node close the lane again.
+	default:
+		_ = mark.Abandon() // The end of this process does the same.
+	}
+}
+
+// release closes a lane, and reports whether it is gone.
+func release(ctx context.Context, client *wire.Client, name string) bool {
+	code := client.Control(ctx, wire.ControlRelease, wire.Place{Lane: name}).Code
+	return code == "" || code == fault.NotFound
+}
+
+// CloseAbandoned closes the lanes of the servers that were killed, by their marks in a folder. A node calls it from time to time.
+func CloseAbandoned(ctx context.Context, client *wire.Client, marks string) error {
+	return presence.Sweep(marks, func(name string) bool { return release(ctx, client, name) })
 }
 
 // Content is a result as a model gets it: the JSON, then any lines or image.

@@ -14,7 +14,11 @@ import (
 	"github.com/cdp-node/cdp-node/actors/browser"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/files"
+	"github.com/cdp-node/cdp-node/toolgw/mcp"
 )
+
+// MCPMarks is the home's folder with a locked file for each MCP connection's lane.
+const MCPMarks = "mcp"
 
 // activity counts the HTTP requests under way; a stream of events or an MCP session is one.
 type activity struct{ open atomic.Int32 }
@@ -46,6 +50,9 @@ func (n *Node) doChores(idleExit time.Duration) {
 		n.settings.Refresh()
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		n.Lanes.Tidy(ctx)
+		if err := mcp.CloseAbandoned(ctx, n.Client, n.settings.Get().InHome(MCPMarks)); err != nil {
+			slog.Debug("the lanes of killed MCP servers were not all closed", "error", err)
+		}
 		cancel()
 		if idleExit == 0 || n.needed() {
 			needed = time.Now()

@@ -227,6 +227,7 @@ func (n *Node) listen(s *settings.Settings) error {
 	tools := mcp.New(mcp.Config{
 		Version:      Version,
 		Instructions: harness.Prompt(s),
+		Marks:        s.InHome(MCPMarks),
 		Running:      own,
 		Client:       func(context.Context) (*wire.Client, error) { return own() },
 	})
