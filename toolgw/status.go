@@ -50,6 +50,9 @@ type NodeStatus struct {
 // LaneStatus describes a lane.
 type LaneStatus = lane.Status
 
+// Occupancy names the lanes that count against max-lanes.
+type Occupancy = lane.Occupancy
+
 // Status describes this node, with all of its lanes.
 func (g *Gateway) Status(ctx context.Context) NodeStatus {
 	s := g.Settings.Get()

@@ -48,7 +48,7 @@ type Settings struct {
 	ReconnectDelaySeconds int  `json:"reconnect-delay-seconds" applies:"now" help:"The longest pause between reconnects, 1 to 600 (default 5)."`
 
 	Groups    Groups   `json:"groups" applies:"now" help:"Tool groups to switch, such as raw=false,emulate=true."`
-	MaxLanes  int      `json:"max-lanes" applies:"now" help:"The most lanes at once (default 64)."`
+	MaxLanes  int      `json:"max-lanes" applies:"now" help:"The most lanes that have tabs at once (default 64)."`
 	LaneIdle  Duration `json:"lane-idle" applies:"now" help:"Close a lane after this long without a call (default 24h)."`
 	AllowHost []string `json:"allow-host" help:"Let pages reach only this host; *.example.com covers subdomains. Repeats."`
 	FileRoot  []Path   `json:"file-root" sep:"none" help:"A folder that uploads and file: URLs may read (default: the caller's working folder). Repeats."`

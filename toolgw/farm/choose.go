@@ -1,6 +1,7 @@
 package farm
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -77,6 +78,7 @@ func (t *placements) tryTake(want placement, reopen bool) (*placedCall, error) {
 	placed.live.calls++
 	placed.placement = *placed.live
 	placed.worker = t.workers[placed.Node]
+	placed.worker.occupy(placed.Lane)
 	return placed, nil
 }
 
@@ -116,18 +118,39 @@ func (t *placements) choose(want placement) (*worker, error) {
 		Next("start one with cdp-node serve --join; cdp-node status lists them")
 }
 
-// load counts the farm's lanes on a worker, and those opened on it directly.
-func (w *worker) load() int { return len(w.lanes) + w.ownLanes }
+func (w *worker) load() int { return len(w.occupants) }
+
+// occupy counts a lane as one that has tabs and is in use.
+func (w *worker) occupy(lane string) {
+	w.occupants[lane] = true
+	delete(w.evictable, lane)
+}
+
+func (w *worker) vacate(lane string) {
+	delete(w.occupants, lane)
+	delete(w.evictable, lane)
+}
 
 // hasRoom is false also for a worker that has yet to close the lanes that it lost.
-func (w *worker) hasRoom() bool { return len(w.orphans) == 0 && w.load() < w.hello.MaxLanes }
+func (w *worker) hasRoom() bool {
+	return len(w.orphans) == 0 && w.load()-len(w.evictable) < w.hello.MaxLanes
+}
+
+func (w *worker) mustEvict() bool { return w.load() >= w.hello.MaxLanes }
 
 func (w *worker) hasLabels(wanted []string) bool {
 	return !slices.ContainsFunc(wanted, func(label string) bool { return !slices.Contains(w.hello.Status.Labels, label) })
 }
 
+// isBetterThan prefers a worker that need evict no lane. Lanes without tabs decide between equal loads, since they may yet get some.
 func (w *worker) isBetterThan(other *worker) bool {
-	return other == nil || w.load() < other.load() || w.load() == other.load() && w.name < other.name
+	if other == nil {
+		return true
+	}
+	if w.mustEvict() != other.mustEvict() {
+		return other.mustEvict()
+	}
+	return cmp.Or(cmp.Compare(w.load(), other.load()), cmp.Compare(len(w.lanes), len(other.lanes)), cmp.Compare(w.name, other.name)) < 0
 }
 
 // outcome is what a call did to its lane.

@@ -29,18 +29,26 @@ func workerPrefix(name string) string { return "cdp.node." + name + "." }
 
 // hello is what a node says at each beat. The hub's has only the lease and the version.
 type hello struct {
-	Lease    lease             `json:"lease"`
-	Status   toolgw.NodeStatus `json:"status,omitzero"`
-	Version  string            `json:"version"`
-	Origin   buffers.Origin    `json:"origin,omitzero"`
-	MaxLanes int               `json:"maxLanes,omitempty"`
+	Lease     lease             `json:"lease"`
+	Status    toolgw.NodeStatus `json:"status,omitzero"`
+	Version   string            `json:"version"`
+	Origin    buffers.Origin    `json:"origin,omitzero"`
+	MaxLanes  int               `json:"maxLanes,omitempty"`
+	Occupancy toolgw.Occupancy  `json:"occupancy,omitzero"`
 }
 
 func (s *server) hello() hello {
 	current := s.Settings.Get()
 	status := s.Local.Status(s.ctx)
 	status.Labels = current.Label
-	return hello{Lease: s.lease(), Version: s.Version, Status: status, Origin: s.Local.Log.Origin(), MaxLanes: current.MaxLanes}
+	return hello{
+		Lease:     s.lease(),
+		Version:   s.Version,
+		Status:    status,
+		Origin:    s.Local.Log.Origin(),
+		MaxLanes:  current.MaxLanes,
+		Occupancy: s.Local.Lanes.Occupancy(),
+	}
 }
 
 // Member is a node's part in a farm that it has joined. As a Backend it is a

@@ -31,8 +31,10 @@ type worker struct {
 	lanes          map[string]*placement
 	orphans        map[string]bool // Lanes that were given up while it was lost, and that it must close.
 	closingOrphans bool
-	ownLanes       int                  // Those that were opened on it directly.
-	closed         map[string]time.Time // Lanes that a hello still on its way may list.
+	// occupants are the lanes that count against its max-lanes: those with tabs, also if they were opened on it directly,
+	// and those with a call too recent for its hello to tell. The evictable ones would give way to a new lane.
+	occupants, evictable map[string]bool
+	closed               map[string]time.Time // Lanes that a hello still on its way may list.
 }
 
 func (w *worker) lost() bool { return w.peer != nil && w.peer.lost() }
@@ -121,11 +123,13 @@ func openPlacements(ctx context.Context, state *buffers.State, members *roster.R
 func (t *placements) worker(name string) *worker {
 	if t.workers[name] == nil {
 		t.workers[name] = &worker{
-			name:    name,
-			peer:    newPeer(name, workerPrefix(name), t.inbox),
-			lanes:   map[string]*placement{},
-			orphans: map[string]bool{},
-			closed:  map[string]time.Time{},
+			name:      name,
+			peer:      newPeer(name, workerPrefix(name), t.inbox),
+			lanes:     map[string]*placement{},
+			orphans:   map[string]bool{},
+			occupants: map[string]bool{},
+			evictable: map[string]bool{},
+			closed:    map[string]time.Time{},
 		}
 	}
 	return t.workers[name]
@@ -172,18 +176,29 @@ func (t *placements) heardSelf(name string, said hello) {
 func (t *placements) reconcile(w *worker, said hello) {
 	w.hello = said
 	maps.DeleteFunc(w.closed, func(_ string, at time.Time) bool { return time.Since(at) > settleTime })
-	w.ownLanes = 0
+	clear(w.occupants)
+	clear(w.evictable)
+	for _, name := range said.Occupancy.Occupants {
+		w.occupants[name] = true
+	}
+	for _, name := range said.Occupancy.Evictable {
+		w.evictable[name] = true
+	}
+	for name := range w.closed {
+		w.vacate(name)
+	}
 	listed := map[string]bool{}
 	for _, status := range said.Status.Lanes {
 		if p := w.lanes[status.Name]; p != nil {
 			listed[p.Lane] = true
 			t.noteLane(p, status)
-		} else if w.closed[status.Name].IsZero() {
-			w.ownLanes++
 		}
 	}
 	for _, p := range w.lanes {
-		if !listed[p.Lane] && p.calls == 0 && time.Since(p.used) > settleTime {
+		switch {
+		case p.calls > 0 || time.Since(p.used) <= settleTime:
+			w.occupy(p.Lane)
+		case !listed[p.Lane]:
 			t.remove(p)
 		}
 	}
@@ -233,6 +248,7 @@ func (t *placements) remove(p *placement) {
 	if t.lanes[p.Lane] == p {
 		delete(t.lanes, p.Lane)
 		delete(t.workers[p.Node].lanes, p.Lane)
+		t.workers[p.Node].vacate(p.Lane)
 		t.workers[p.Node].closed[p.Lane] = time.Now()
 		t.state.Delete(placementTable, p.Lane)
 		t.announce()
@@ -295,7 +311,7 @@ func (w *worker) status(member roster.Member) toolgw.NodeStatus {
 	status.Role = roster.Worker
 	status.MaxLanes = w.hello.MaxLanes
 	status.Health = w.health(member)
-	status.Load = len(w.lanes)
+	status.Load = w.load()
 	heard := map[string]toolgw.LaneStatus{}
 	for _, lane := range status.Lanes {
 		heard[lane.Name] = lane
