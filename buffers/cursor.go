@@ -8,19 +8,23 @@ import (
 	"github.com/cdp-node/cdp-node/internal/fault"
 )
 
-// maxRemembered bounds the cursors whose ordinals are kept, to count losses exactly.
-const maxRemembered = 4096
+const (
+	// maxRemembered bounds the cursors whose ordinals are kept, to count losses exactly.
+	maxRemembered = 4096
+	// maxExplained bounds the holes of one read whose cause is looked for.
+	maxExplained = 8
+)
 
 type cursor struct {
-	subject string
-	seq     uint64
+	stream, subject string
+	seq             uint64
 }
 
 // Query asks for events of one kind from one tab, open or closed.
 type Query struct {
 	TargetID string
 	Kind     events.Kind
-	// MirrorOf, if set, reads the mirror of that node.
+	// MirrorOf, if set, reads the hub's copy of that node's events.
 	MirrorOf string
 	// Cursor starts the read after that event. Nil asks for the newest events.
 	Cursor *uint64
@@ -43,6 +47,8 @@ type Result struct {
 	More       bool   // There are matches after NextCursor.
 	Earlier    bool   // A read of the newest left out older matches.
 	Dropped    uint64 // Events after the cursor that are no longer, or never were, stored.
+	// Missing says why events are missing from the part that was read.
+	Missing events.Gaps
 }
 
 // Read answers a query.
@@ -51,11 +57,10 @@ func (l *Log) Read(ctx context.Context, q Query) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if q.Cursor != nil && *q.Cursor > v.lastSeq {
-		return Result{}, fault.New(fault.InvalidArgument, "cursor %d is past the end of the log, %d; it is from another store", *q.Cursor, v.lastSeq).
-			Next("leave cursor out for the newest entries, or give 0 to start at the beginning")
+	if q.Cursor != nil && *q.Cursor > v.store.LastSeq {
+		return Result{}, pastTheEnd(*q.Cursor, v.store.LastSeq)
 	}
-	r := reading{Query: q, view: v}
+	r := reading{Query: q, log: l, view: v}
 	if q.CurrentPage {
 		if r.document, err = l.document(ctx, q.MirrorOf, q.TargetID); err != nil {
 			return Result{}, err
@@ -66,15 +71,23 @@ func (l *Log) Read(ctx context.Context, q Query) (Result, error) {
 	} else {
 		err = r.after(ctx, *q.Cursor)
 	}
+	if err == nil {
+		err = r.explainHoles(ctx)
+	}
 	if len(r.Events) > 0 {
 		last := r.Events[len(r.Events)-1]
 		r.NextCursor = last.Seq
-		l.remember(v.subject, markOf(last))
+		l.remember(v, markOf(last))
 	} else if q.Cursor == nil {
 		r.NextCursor = v.head.seq
-		l.remember(v.subject, v.head)
+		l.remember(v, v.head)
 	}
 	return r.Result, err
+}
+
+func pastTheEnd(cursor, end uint64) error {
+	return fault.New(fault.InvalidArgument, "cursor %d is past the end of the log, %d; it is from another store", cursor, end).
+		Next("leave cursor out for the newest entries, or give 0 to start at the beginning")
 }
 
 // Document returns a tab's latest navigation, or nil if none is stored.
@@ -94,9 +107,15 @@ func (l *Log) document(ctx context.Context, mirrorOf, targetID string) (*events.
 type reading struct {
 	Query
 	Result
+	log      *Log
 	view     *view
 	document *events.Event
+	// holes are where ordinals jump in the part that was read.
+	holes []hole
 }
+
+// hole is the sequences between which events of the subject are missing.
+type hole struct{ after, before uint64 }
 
 // take adds event if it matches, and reports false if the page had no room for it.
 func (r *reading) take(event *events.Event) bool {
@@ -128,62 +147,96 @@ func (r *reading) ofDocument(event *events.Event) bool {
 
 func (r *reading) newest(ctx context.Context) error {
 	defer func() { slices.Reverse(r.Events) }()
+	var later mark
 	return r.view.backward(ctx, func(event *events.Event) bool {
 		if r.document != nil && event.Seq < r.document.Seq && event.Time.Before(*r.document.Data.(*events.Page).StartedAt) {
 			return false
 		}
 		r.Earlier = !r.take(event)
+		if !r.Earlier {
+			r.countBetween(markOf(event), later)
+		}
+		later = markOf(event)
 		return !r.Earlier && !r.satisfied()
 	})
 }
 
 func (r *reading) after(ctx context.Context, seq uint64) error {
 	r.NextCursor = seq
-	var previous mark
+	var first, previous mark
 	err := r.view.forward(ctx, seq, func(event *events.Event) bool {
-		if r.More = !r.take(event); r.More {
+		r.More = !r.take(event)
+		if r.More {
 			return false
 		}
-		if previous.seq == 0 {
-			r.Dropped = r.missedBefore(ctx, seq, markOf(event))
-		} else if event.Ordinal > previous.ordinal {
-			r.Dropped += event.Ordinal - previous.ordinal - 1
+		if first.seq == 0 {
+			first = markOf(event)
+		} else {
+			r.Dropped += r.countBetween(previous, markOf(event))
 		}
 		previous = markOf(event)
 		return !r.satisfied()
 	})
-	if previous.seq == 0 && r.view.head.seq > seq {
-		r.Dropped = r.missedBefore(ctx, seq, mark{r.view.head.seq + 1, r.view.head.ordinal + 1})
+	if head := r.view.head; first.seq == 0 && head.seq > seq {
+		first = mark{head.seq + 1, head.ordinal + 1} // All are gone.
 	}
+	if err != nil || first.seq == 0 {
+		return err
+	}
+	missed, err := r.countBefore(ctx, seq, first)
+	r.Dropped += missed
 	return err
 }
 
-// missedBefore counts the events between a cursor and the next stored one. If
-// the cursor's own event is gone and forgotten too, that is an upper bound.
-func (r *reading) missedBefore(ctx context.Context, seq uint64, next mark) uint64 {
-	l := r.view.log
-	l.mu.Lock()
-	ordinal, known := l.ordinals[cursor{r.view.subject, seq}]
-	l.mu.Unlock()
-	if known || seq == 0 {
-		return next.ordinal - min(next.ordinal, ordinal+1)
-	}
-	bound := min(next.ordinal-1, next.seq-seq-1)
-	if bound == 0 || len(r.view.tail) > 0 && r.view.tail[0].Seq <= seq {
+// countBetween counts the events that are missing between two, and notes the hole.
+func (r *reading) countBetween(earlier, later mark) uint64 {
+	if later.ordinal <= earlier.ordinal+1 {
 		return 0
 	}
-	// Retention takes the oldest first, so one survivor at or before the cursor means no loss after it.
-	if oldest, _ := events.ReadStream(ctx, l.js, r.view.stream, r.view.subject, 0, 1); len(oldest) > 0 && oldest[0].Seq <= seq {
-		return 0
-	}
-	return bound
+	r.holes = append(r.holes, hole{after: earlier.seq, before: later.seq})
+	return later.ordinal - earlier.ordinal - 1
 }
 
-func (l *Log) remember(subject string, at mark) {
+// countBefore counts the events between a cursor and the next stored one. If
+// the cursor's own event is gone and forgotten too, that is an upper bound.
+func (r *reading) countBefore(ctx context.Context, seq uint64, next mark) (uint64, error) {
+	ordinal, known := r.log.recall(r.view, seq)
+	if known || seq == 0 {
+		return r.countBetween(mark{seq, ordinal}, next), nil
+	}
+	tail := r.view.tail
+	if next.ordinal == 1 || next.seq == seq+1 || len(tail) > 0 && tail[0].Seq <= seq {
+		return 0, nil
+	}
+	err := r.view.explain(ctx, seq, next.seq, r.Missing.Add)
+	return min(next.ordinal-1, r.Missing.Missed()), err
+}
+
+// explainHoles reads again from the event before each hole, where there is one, so that the scan meets the jump.
+func (r *reading) explainHoles(ctx context.Context) error {
+	if r.First {
+		return nil
+	}
+	for _, h := range r.holes[:min(len(r.holes), maxExplained)] {
+		if err := r.view.explain(ctx, max(h.after, 1)-1, h.before, r.Missing.Add); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Log) remember(v *view, at mark) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.ordinals) >= maxRemembered {
 		clear(l.ordinals)
 	}
-	l.ordinals[cursor{subject, at.seq}] = at.ordinal
+	l.ordinals[cursor{v.store.Stream, v.filter.Subject(), at.seq}] = at.ordinal
+}
+
+func (l *Log) recall(v *view, seq uint64) (ordinal uint64, known bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	ordinal, known = l.ordinals[cursor{v.store.Stream, v.filter.Subject(), seq}]
+	return ordinal, known
 }

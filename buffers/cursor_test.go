@@ -32,9 +32,10 @@ func connect(t testing.TB, storeDir string) *nats.Conn {
 
 // logs opens logs on one real JetStream store. A second one starts as after a restart, with no hot tail.
 func logs(t testing.TB, retention Retention) func() *Log {
-	conn := connect(t, t.TempDir())
+	dir := t.TempDir()
+	conn := connect(t, dir)
 	return func() *Log {
-		log, err := OpenLog(t.Context(), conn, "n", retention)
+		log, err := OpenLog(t.Context(), conn, Config{Node: "n", Dir: dir, Retention: retention})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -151,7 +152,7 @@ func TestFailedStoreIsReportedAndTheGapRecorded(t *testing.T) {
 		if err := log.Sync(t.Context()); err != nil {
 			t.Fatal(err)
 		}
-		config := log.stream.CachedInfo().Config
+		config := log.store.config()
 		config.MaxMsgSize = bytes
 		if _, err := log.js.UpdateStream(t.Context(), config); err != nil {
 			t.Fatal(err)

@@ -5,16 +5,18 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"github.com/synadia-io/orbit.go/jetstreamext"
 
 	"github.com/cdp-node/cdp-node/internal/jsonx"
+	"github.com/cdp-node/cdp-node/internal/streams"
 )
 
 const stateStream = "STATE"
@@ -23,11 +25,11 @@ const stateStream = "STATE"
 // Retention does not touch it.
 type State struct {
 	js     jetstream.JetStream
-	stream jetstream.Stream
 	prefix string
 
 	mu          sync.Mutex
 	outage      error
+	damaged     map[string]string // The table of each subject that could not be read.
 	unconfirmed map[string]*write // By subject, the latest write, until the store has acknowledged it.
 }
 
@@ -56,20 +58,23 @@ func (w *write) failed() bool {
 
 // OpenState creates the stream if it is not there.
 func OpenState(ctx context.Context, conn *nats.Conn, node string) (*State, error) {
-	js, err := jetstream.New(conn, jetstream.WithPublishAsyncTimeout(storeTimeout))
+	js, err := newJetStream(conn)
 	if err != nil {
 		return nil, err
 	}
 	prefix := "cdp.state." + node + "."
 	// A write rolls up the earlier ones. Those that a limit per subject removed would
 	// be back after a kill, once the record that deleted them had expired.
-	stream, err := js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
-		Name: stateStream, Subjects: []string{prefix + ">"}, AllowRollup: true, AllowDirect: true, AllowMsgTTL: true,
-	})
+	config := jetstream.StreamConfig{Name: stateStream, Subjects: []string{prefix + ">"}, AllowRollup: true, AllowDirect: true, AllowMsgTTL: true}
+	// Creating changes nothing if it is there already. An update rewrites the stream's description, which a kill could lose.
+	_, err = js.CreateStream(ctx, config)
+	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		_, err = js.UpdateStream(ctx, config)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("opening the state stream: %w", err)
 	}
-	return &State{js: js, stream: stream, prefix: prefix, unconfirmed: map[string]*write{}}, nil
+	return &State{js: js, prefix: prefix, damaged: map[string]string{}, unconfirmed: map[string]*write{}}, nil
 }
 
 // subject hashes the key, which may be any text.
@@ -137,6 +142,7 @@ func (s *State) begin(table, key string, record any, lifetime time.Duration) *wr
 func (s *State) send(subject string, data []byte, lifetime time.Duration) *write {
 	w := &write{subject: subject, data: data, lifetime: lifetime, done: make(chan struct{})}
 	s.unconfirmed[subject] = w
+	delete(s.damaged, subject)
 	if s.outage != nil {
 		w.end(s.outage)
 		return w
@@ -190,54 +196,83 @@ func (s *State) wait(ctx context.Context, w *write) error {
 	return nil
 }
 
-// Get reads one record, and reports whether there is one.
+// Get reads one record, and reports whether there is one. One that cannot be decoded is left at its zero value, and counted.
 func (s *State) Get(ctx context.Context, table, key string, record any) (bool, error) {
-	message, err := s.stream.GetLastMsgForSubject(ctx, s.subject(table, key))
-	if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && deleted(message) {
-		return false, nil
-	}
-	if err != nil {
+	message, err := streams.Of(s.js).Last(ctx, stateStream, s.subject(table, key))
+	if err != nil || message.Seq == 0 || deleted(message) {
 		return false, err
 	}
-	return true, jsonx.Unmarshal(message.Data, record)
+	if err := jsonx.Unmarshal(message.Data, record); err != nil {
+		reflect.ValueOf(record).Elem().SetZero()
+		s.noteDamage(table, message.Subject, err)
+	}
+	return true, nil
 }
 
-func deleted(message *jetstream.RawStreamMsg) bool { return string(message.Data) == "null" }
+func deleted(message streams.Message) bool { return string(message.Data) == "null" }
 
-// Records reads a whole table.
-func Records[T any](ctx context.Context, s *State, table string) (records []T, err error) {
+// Records reads a whole table. One that cannot be decoded is left out, and counted.
+func Records[T any](ctx context.Context, s *State, table string) ([]T, error) {
 	latest, err := s.table(ctx, table)
-	for _, message := range latest {
-		var record T
-		if !deleted(message) {
-			err = errors.Join(err, jsonx.Unmarshal(message.Data, &record))
-			records = append(records, record)
-		}
-	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the %s records: %w", table, err)
+	}
+	var records []T
+	for _, message := range latest {
+		if deleted(message) {
+			continue
+		}
+		var record T
+		if err := jsonx.Unmarshal(message.Data, &record); err != nil {
+			s.noteDamage(table, message.Subject, err)
+			continue
+		}
+		records = append(records, record)
 	}
 	return records, nil
 }
 
 // table gives the latest message of each subject. A kill may have come before a roll-up.
-func (s *State) table(ctx context.Context, table string) (map[string]*jetstream.RawStreamMsg, error) {
-	latest := map[string]*jetstream.RawStreamMsg{}
-	for next := uint64(1); ctx.Err() == nil; {
-		messages, err := jetstreamext.GetBatch(ctx, s.js, stateStream, readBatch,
-			jetstreamext.GetBatchSeq(next), jetstreamext.GetBatchSubject(s.prefix+table+".*"))
+func (s *State) table(ctx context.Context, table string) (map[string]streams.Message, error) {
+	client, subject := streams.Of(s.js), s.prefix+table+".*"
+	latest := map[string]streams.Message{}
+	var after, remaining uint64
+	for {
+		batch, err := client.Fetch(ctx, stateStream, subject, after, readBatch)
 		if err != nil {
 			return nil, err
 		}
-		for message, err := range messages {
-			if errors.Is(err, jetstreamext.ErrNoMessages) {
-				return latest, nil
-			}
-			if err != nil {
-				return nil, err
-			}
-			next, latest[message.Subject] = message.Sequence+1, message
+		for _, message := range batch.Messages {
+			latest[message.Subject] = message
 		}
+		if len(batch.Messages) > 0 {
+			after, remaining = batch.LastSeq(), batch.Remaining()
+			continue
+		}
+		resume, found, err := client.NextReadable(ctx, stateStream, subject, after)
+		if err != nil {
+			return nil, err
+		}
+		if remaining > 0 || resume > after {
+			s.noteDamage(table, subject, errors.New("the store cannot load it"))
+		}
+		if !found {
+			return latest, nil
+		}
+		after = resume
 	}
-	return nil, ctx.Err()
+}
+
+func (s *State) noteDamage(table, subject string, err error) {
+	slog.Error("a saved record is damaged, and was passed over", "table", table, "error", err)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.damaged[subject] = table
+}
+
+// Damaged names the tables that had a record which could not be read, and has not been written since.
+func (s *State) Damaged() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Compact(slices.Sorted(maps.Values(s.damaged)))
 }

@@ -18,6 +18,14 @@ func openState(t *testing.T, storeDir string) *State {
 	return state
 }
 
+func streamOf(t *testing.T, state *State) jetstream.Stream {
+	stream, err := state.js.Stream(t.Context(), stateStream)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return stream
+}
+
 func wantRecords(t *testing.T, state *State, want ...string) {
 	t.Helper()
 	_ = state.Flush(t.Context()) // Some tests read during an outage.
@@ -36,7 +44,7 @@ func TestDeletedRecordStaysDeletedAfterAKill(t *testing.T) {
 	state.Delete("table", "b")
 	wantRecords(t, state, "kept")
 	for expiry := time.Tick(50 * time.Millisecond); ; <-expiry {
-		if _, err := state.stream.GetLastMsgForSubject(t.Context(), state.subject("table", "b")); errors.Is(err, jetstream.ErrMsgNotFound) {
+		if _, err := streamOf(t, state).GetLastMsgForSubject(t.Context(), state.subject("table", "b")); errors.Is(err, jetstream.ErrMsgNotFound) {
 			break
 		}
 	}
@@ -61,7 +69,7 @@ func TestWritesOfAnOutageAreStoredAfterIt(t *testing.T) {
 func TestAFailedWriteIsReported(t *testing.T) {
 	state := openState(t, t.TempDir())
 	limitSize := func(bytes int32) {
-		config := state.stream.CachedInfo().Config
+		config := streamOf(t, state).CachedInfo().Config
 		config.MaxMsgSize = bytes
 		if _, err := state.js.UpdateStream(t.Context(), config); err != nil {
 			t.Fatal(err)
@@ -85,5 +93,28 @@ func TestAFailedWriteIsReported(t *testing.T) {
 			t.Errorf("after %s: %v", name, err)
 		}
 		wantRecords(t, state, name)
+	}
+}
+
+func TestABadRecordIsPassedOverAndNamed(t *testing.T) {
+	state := openState(t, t.TempDir())
+	state.Put("table", "a", "good", 0)
+	state.Put("table", "b", 12, 0)
+	if _, err := state.js.Publish(t.Context(), state.subject("table", "c"), []byte(`"cut sho`)); err != nil {
+		t.Fatal(err)
+	}
+	wantRecords(t, state, "good")
+	record := "stale"
+	if found, err := state.Get(t.Context(), "table", "c", &record); !found || record != "" || err != nil {
+		t.Errorf("Get gave %v, %q, %v", found, record, err)
+	}
+	if got := state.Damaged(); !slices.Equal(got, []string{"table"}) {
+		t.Errorf("the damaged tables are %q", got)
+	}
+	state.Delete("table", "b")
+	state.Put("table", "c", "mended", 0)
+	wantRecords(t, state, "good", "mended")
+	if got := state.Damaged(); got != nil {
+		t.Errorf("after the writes the damaged tables are %q", got)
 	}
 }

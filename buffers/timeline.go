@@ -9,11 +9,11 @@ import (
 	"github.com/cdp-node/cdp-node/events"
 )
 
-// A step keeps this many of each sort of effect, and counts the rest.
-const (
-	maxNotable = 8
-	maxRoutine = 5
-)
+// room is how many effects of each weight a step keeps. It counts the rest.
+var room = map[events.Weight]int{events.Ordinary: 5, events.Notable: 8, events.ByPerson: 8}
+
+// epochShift is where a cursor on a hub says which of a worker's epochs it is in, from 1. Without that it is in the present one.
+const epochShift = 40
 
 // Step is a call and what followed it.
 type Step struct {
@@ -24,8 +24,7 @@ type Step struct {
 	// Omitted counts the effects that there was no room for, and Assets the scripts, images and the like that loaded.
 	Omitted, Assets int
 
-	tookTurn                 bool
-	notable, routine, person int
+	listed map[events.Weight]int
 }
 
 // Timeline is a page of a lane's steps, oldest first.
@@ -33,48 +32,138 @@ type Timeline struct {
 	Steps         []*Step
 	NextCursor    uint64
 	More, Earlier bool
-	Dropped       uint64
+	// Missing tells of the events that the page lacks.
+	Missing events.Gaps
 }
 
 // TimelineQuery asks for a lane's steps. The lane may have closed.
 type TimelineQuery struct {
 	Lane string
-	// MirrorOf, if set, reads the mirror of that node.
+	// MirrorOf, if set, reads the hub's copy of that node's events.
 	MirrorOf string
 	// Cursor starts the read after that event. Nil asks for the newest steps.
 	Cursor *uint64
 	Limit  int
-	// Shows picks the tools that are listed, and Acts, of those that take the lane's turn, the ones that later events are put down to.
-	Shows, Acts func(tool string) bool
-}
-
-type timelineReading struct {
-	TimelineQuery
-	Timeline
-	log    *Log
-	after  uint64
-	tabs   map[string]bool
-	byID   map[string]*Step
-	acting []*Step
-	shown  map[[2]string]*events.Event // The requests among the effects, by tab and id.
+	// Shows picks the tools that are listed.
+	Shows func(tool string) bool
 }
 
 // Timeline answers a query. Reads that follow each other's cursors give each
 // effect once; a call that was under way comes again when it has ended.
 func (l *Log) Timeline(ctx context.Context, q TimelineQuery) (Timeline, error) {
-	if err := l.Sync(ctx); err != nil {
+	if err := l.SyncFor(ctx, events.Filter{Lane: q.Lane}); err != nil {
 		return Timeline{}, err
 	}
-	r := &timelineReading{TimelineQuery: q, log: l, shown: map[[2]string]*events.Event{}}
-	err := r.calls(ctx)
-	if err == nil {
-		err = r.findTabs(ctx)
+	epochs, err := l.storesOf(ctx, cmp.Or(q.MirrorOf, l.config.Node))
+	if err != nil {
+		return Timeline{}, err
+	}
+	if q.Cursor == nil {
+		return l.newestSteps(ctx, q, epochs)
+	}
+	return l.stepsAfter(ctx, q, epochs)
+}
+
+// newestSteps fills a page from the present epoch, and then from earlier ones.
+func (l *Log) newestSteps(ctx context.Context, q TimelineQuery, epochs []events.Store) (Timeline, error) {
+	page, err := l.readEpoch(ctx, q, epochs, len(epochs)-1)
+	for i := len(epochs) - 2; i >= 0 && err == nil && !page.Earlier; i-- {
+		rest := q
+		rest.Limit = max(q.Limit-len(page.Steps), 1)
+		var earlier Timeline
+		earlier, err = l.readEpoch(ctx, rest, epochs, i)
+		if len(page.Steps) >= q.Limit {
+			page.Earlier = len(earlier.Steps) > 0
+			continue
+		}
+		page.Steps = append(earlier.Steps, page.Steps...)
+		page.Earlier = earlier.Earlier
+		page.addMissing(earlier)
+	}
+	return page, err
+}
+
+// stepsAfter fills a page from the cursor's epoch, and then from later ones.
+func (l *Log) stepsAfter(ctx context.Context, q TimelineQuery, epochs []events.Store) (Timeline, error) {
+	i, seq := int(*q.Cursor>>epochShift)-1, *q.Cursor&(1<<epochShift-1)
+	if *q.Cursor == 0 {
+		i = 0
+	} else if i < 0 {
+		i = len(epochs) - 1
+	}
+	if i >= len(epochs) || seq > epochs[i].LastSeq {
+		return Timeline{}, pastTheEnd(*q.Cursor, epochs[len(epochs)-1].LastSeq)
+	}
+	q.Cursor = &seq
+	page, err := l.readEpoch(ctx, q, epochs, i)
+	for i++; i < len(epochs) && err == nil && !page.More; i++ {
+		rest := q
+		rest.Cursor, rest.Limit = new(uint64(0)), max(q.Limit-len(page.Steps), 0)
+		var later Timeline
+		later, err = l.readEpoch(ctx, rest, epochs, i)
+		page.Steps = append(page.Steps, later.Steps...)
+		page.More, page.NextCursor = later.More, later.NextCursor
+		page.addMissing(later)
+	}
+	return page, err
+}
+
+func (t *Timeline) addMissing(other Timeline) {
+	for _, gap := range other.Missing.Totals() {
+		t.Missing.Add(gap)
+	}
+}
+
+// readEpoch answers a query from one store. Where a node has several, the cursors that it gives name the one that they are in.
+func (l *Log) readEpoch(ctx context.Context, q TimelineQuery, epochs []events.Store, i int) (Timeline, error) {
+	r := &timelineReading{TimelineQuery: q, log: l, store: epochs[i], shown: map[requestKey]*events.Event{}}
+	if err := r.read(ctx); err != nil {
+		return Timeline{}, err
+	}
+	if len(epochs) > 1 {
+		epoch := uint64(i+1) << epochShift
+		r.NextCursor += epoch
+		for _, step := range r.Steps {
+			step.Seq += epoch
+		}
+	}
+	return r.Timeline, nil
+}
+
+type requestKey struct{ targetID, requestID string }
+
+type timelineReading struct {
+	TimelineQuery
+	Timeline
+	log   *Log
+	store events.Store
+
+	after  uint64 // The page is the events in (after, NextCursor].
+	byID   map[string]*Step
+	acting []*Step
+	shown  map[requestKey]*events.Event // The requests among the effects.
+}
+
+func (r *timelineReading) read(ctx context.Context) error {
+	if err := r.findCalls(ctx); err != nil {
+		return err
+	}
+	tabs, err := r.findTabs(ctx)
+	if err != nil {
+		return err
 	}
 	lead := &Step{Seq: r.after}
-	r.acting = slices.Insert(r.acting, 0, lead)
-	for tab := range r.tabs {
-		if err == nil && tab != "" {
-			err = r.each(ctx, events.Filter{TargetID: tab, Kinds: []events.Kind{events.KindConsole, events.KindNetwork, events.KindPage, events.KindTarget}}, r.after, r.effect)
+	r.acting = []*Step{lead}
+	for _, step := range r.Steps {
+		if step.Call.Data.(*events.Call).Acting() {
+			r.acting = append(r.acting, step)
+		}
+	}
+	kinds := slices.DeleteFunc(events.Kinds(), func(kind events.Kind) bool { return !kind.InTimeline() })
+	for tab := range tabs {
+		span := events.Span{Filter: events.Filter{TargetID: tab, Kinds: kinds}, After: r.after, OnGap: r.Missing.Add}
+		if err := r.each(ctx, span, r.takeEffect); err != nil {
+			return err
 		}
 	}
 	if len(lead.Effects) > 0 && !r.Earlier {
@@ -83,35 +172,15 @@ func (l *Log) Timeline(ctx context.Context, q TimelineQuery) (Timeline, error) {
 	for _, step := range r.Steps {
 		slices.SortFunc(step.Effects, func(a, b *events.Event) int { return cmp.Compare(a.Seq, b.Seq) })
 	}
-	return r.Timeline, err
-}
-
-// findTabs adds the lane's tabs that no call of the page names, since they may still speak.
-// A tab that the lane opens is attached before it is the lane's, so only a lane event names both.
-func (r *timelineReading) findTabs(ctx context.Context) error {
-	for _, kind := range []events.Kind{events.KindLane, events.KindTarget} { // A filter of two kinds would read the whole store.
-		err := r.each(ctx, events.Filter{Kinds: []events.Kind{kind}}, 0, func(event *events.Event) {
-			if event.Type == events.TypeClosed && event.Seq <= r.after {
-				delete(r.tabs, event.TargetID)
-			} else {
-				r.tabs[event.TargetID] = true
-			}
-		})
-		if err != nil {
-			return err
-		}
-	}
 	return nil
 }
 
-// each visits the lane's events in (after, NextCursor].
-func (r *timelineReading) each(ctx context.Context, filter events.Filter, after uint64, visit func(*events.Event)) error {
-	filter.Lane, filter.Node = r.Lane, cmp.Or(r.MirrorOf, r.log.node)
-	feed, err := events.Follow(ctx, r.log.js.Conn(), events.Options{Filter: filter, After: events.Cursor{{Seq: after}}, NoFollow: true})
-	if err != nil {
-		return err
-	}
-	for entry, err := range feed.All(ctx) {
+// each visits the lane's events in a span, up to NextCursor.
+func (r *timelineReading) each(ctx context.Context, span events.Span, visit func(*events.Event)) error {
+	span.Filter.Lane = r.Lane
+	span.Store = r.store
+	span.Store.LastSeq = r.NextCursor
+	for entry, err := range events.Scan(ctx, r.log.js, span) {
 		if err != nil || entry.Seq > r.NextCursor {
 			return err
 		}
@@ -120,104 +189,126 @@ func (r *timelineReading) each(ctx context.Context, filter events.Filter, after 
 	return nil
 }
 
-// calls finds the page's steps, and so its bounds. The stream reads only forwards, so the newest are found by widening a window back.
-func (r *timelineReading) calls(ctx context.Context) error {
-	stores, err := events.Stores(ctx, r.log.js)
-	if err != nil {
-		return err
-	}
-	store := stores[max(0, slices.IndexFunc(stores, func(s events.Store) bool { return s.Node == r.MirrorOf }))]
+// findCalls finds the page's steps, and so its bounds. The stream reads only forwards, so the newest are found by widening a window back.
+func (r *timelineReading) findCalls(ctx context.Context) error {
+	last := r.store.LastSeq
 	for window := uint64(64 * r.Limit); ; window *= 8 {
-		r.after = *cmp.Or(r.Cursor, new(store.LastSeq-min(window, store.LastSeq)))
-		r.Timeline, r.byID = Timeline{NextCursor: store.LastSeq}, map[string]*Step{}
-		if err := r.each(ctx, events.Filter{Kinds: []events.Kind{events.KindCall}}, r.after, r.call); err != nil {
+		r.after = last - min(window, last)
+		if r.Cursor != nil {
+			r.after = *r.Cursor
+		}
+		r.Timeline = Timeline{NextCursor: last}
+		r.byID = map[string]*Step{}
+		var gaps []events.Gap
+		span := events.Span{Filter: events.Filter{Kinds: []events.Kind{events.KindCall}}, After: r.after}
+		span.OnGap = func(gap events.Gap) { gaps = append(gaps, gap) }
+		if err := r.each(ctx, span, r.takeCall); err != nil {
 			return err
 		}
-		if r.Cursor != nil || r.Earlier || r.after == 0 {
-			break
+		if r.Cursor == nil && !r.Earlier && r.after > 0 {
+			continue
 		}
-	}
-	if r.Earlier {
-		r.after = r.Steps[0].Seq - 1
-	} else if r.Cursor != nil && r.after > 0 && store.FirstSeq > r.after {
-		r.Dropped = store.FirstSeq - r.after - 1
-	}
-	r.tabs = map[string]bool{}
-	for _, step := range r.Steps {
-		if r.tabs[step.Call.TargetID] = true; step.tookTurn && r.Acts(step.Call.Data.(*events.Call).Tool) {
-			r.acting = append(r.acting, step)
+		if r.Earlier {
+			r.after = r.Steps[0].Seq - 1
 		}
+		for _, gap := range gaps {
+			// Damage has no known place. Any other loss concerns only the page that it is in.
+			if gap.Cause == events.CauseDamage || gap.After <= r.NextCursor && (!r.Earlier || gap.After >= r.after) {
+				r.Missing.Add(gap)
+			}
+		}
+		return nil
 	}
-	return nil
 }
 
-func (r *timelineReading) call(event *events.Event) {
+func (r *timelineReading) takeCall(event *events.Event) {
 	switch step := r.byID[event.CallID]; {
 	case step != nil:
 		step.Call = event
 	case !r.Shows(event.Data.(*events.Call).Tool):
 	case len(r.Steps) == r.Limit && r.Cursor != nil:
-		r.More, r.NextCursor = true, event.Seq-1
+		r.More = true
+		r.NextCursor = event.Seq - 1
 	default:
 		if len(r.Steps) == r.Limit {
 			// A long call that began before the page is shown where it ended.
 			delete(r.byID, r.Steps[0].Call.CallID)
-			r.Steps, r.Earlier = r.Steps[1:], true
+			r.Steps = r.Steps[1:]
+			r.Earlier = true
 		}
-		step = &Step{Seq: event.Seq, Call: event, tookTurn: event.Type == events.TypeStarted}
-		r.Steps, r.byID[event.CallID] = append(r.Steps, step), step
+		step = &Step{Seq: event.Seq, Call: event}
+		r.Steps = append(r.Steps, step)
+		r.byID[event.CallID] = step
 	}
 }
 
-// effect puts an event down to the call that it names, or else to the last that acted before it.
-func (r *timelineReading) effect(event *events.Event) {
-	step := cmp.Or(r.byID[event.CallID], r.acting[sort.Search(len(r.acting), func(i int) bool { return r.acting[i].Seq >= event.Seq })-1])
-	switch data := event.Data.(type) {
-	case *events.Console:
-		if data.Level == "error" && data.Source != "network" { // The request itself says that.
-			step.add(event, &step.notable, maxNotable)
-		}
-	case *events.Page:
-		if events.IsOfPerson(event.Type) { // A page's noise must not hide that someone stepped in.
-			step.add(event, &step.person, maxNotable)
-		} else if event.Type != events.TypeLoad && event.Type != events.TypeDialogClosed && event.Type != events.TypeResume && data.URL != "about:blank" {
-			step.add(event, &step.notable, maxNotable)
-		}
-	case *events.Target:
-		if event.Type == events.TypeClosed || event.Type == events.TypeGap || data.OpenerID != "" {
-			step.add(event, &step.notable, maxNotable)
-		}
-	case *events.Request:
-		r.request(step, event, data)
+// findTabs gives the tabs that the page's calls name, and the lane's other tabs, since those may still speak.
+// A tab that the lane opens is attached before it is the lane's, so only a lane event names both.
+func (r *timelineReading) findTabs(ctx context.Context) (map[string]bool, error) {
+	tabs := map[string]bool{}
+	for _, step := range r.Steps {
+		tabs[step.Call.TargetID] = true
 	}
+	for _, kind := range []events.Kind{events.KindLane, events.KindTarget} { // A filter of two kinds would read the whole store.
+		err := r.each(ctx, events.Span{Filter: events.Filter{Kinds: []events.Kind{kind}}}, func(event *events.Event) {
+			if event.Type == events.TypeClosed && event.Seq <= r.after {
+				delete(tabs, event.TargetID)
+			} else {
+				tabs[event.TargetID] = true
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	delete(tabs, "")
+	return tabs, nil
 }
 
-// request shows a request once, as its latest event.
-func (r *timelineReading) request(step *Step, event *events.Event, data *events.Request) {
-	key := [2]string{event.TargetID, data.RequestID}
-	switch shown := r.shown[key]; {
-	case shown != nil:
-		shown.Type, shown.Data = event.Type, data
-	case event.Type == events.TypeResponse && data.Failed(), event.Type == events.TypeFailed && data.Status < 400:
-		r.shown[key] = step.add(event, &step.notable, maxNotable)
-	case event.Type != events.TypeRequest || len(data.Redirects) > 0:
-	case slices.Contains([]string{"Document", "XHR", "Fetch", "WebSocket", "EventSource"}, data.ResourceType):
-		r.shown[key] = step.add(event, &step.routine, maxRoutine)
-	default:
-		step.Assets++
+// causeOf gives the call during which an event began, or else the last that acted before it.
+func (r *timelineReading) causeOf(event *events.Event) *Step {
+	if step := r.byID[event.CallID]; step != nil {
+		return step
 	}
-	if !data.Pending {
+	next := sort.Search(len(r.acting), func(i int) bool { return r.acting[i].Seq >= event.Seq })
+	return r.acting[next-1]
+}
+
+// takeEffect lists an event by its weight. A request is listed once, as its latest event.
+func (r *timelineReading) takeEffect(event *events.Event) {
+	request, isRequest := event.Data.(*events.Request)
+	if !isRequest {
+		r.causeOf(event).add(event)
+		return
+	}
+	key := requestKey{event.TargetID, request.RequestID}
+	if shown := r.shown[key]; shown != nil {
+		shown.Type, shown.Data = event.Type, request
+	} else if r.causeOf(event).add(event) {
+		r.shown[key] = event
+	}
+	if !request.Pending {
 		delete(r.shown, key)
 	}
 }
 
-// add returns the event, or nil if there is no room for it.
-func (s *Step) add(event *events.Event, count *int, limit int) *events.Event {
-	if *count == limit {
+// add reports whether the event is listed.
+func (s *Step) add(event *events.Event) bool {
+	weight := event.Weight()
+	switch {
+	case weight == events.Unlisted:
+		return false
+	case weight == events.Asset:
+		s.Assets++
+		return false
+	case s.listed[weight] == room[weight]:
 		s.Omitted++
-		return nil
+		return false
 	}
-	*count++
+	if s.listed == nil {
+		s.listed = map[events.Weight]int{}
+	}
+	s.listed[weight]++
 	s.Effects = append(s.Effects, event)
-	return event
+	return true
 }

@@ -30,25 +30,34 @@ func Beginning() Cursor { return Cursor{{}} }
 
 // ParseCursor reads a cursor's text. Empty text gives nil.
 func ParseCursor(text string) (Cursor, error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return nil, nil
 	}
 	var cursor Cursor
 	for part := range strings.SplitSeq(text, ",") {
-		node, rest, named := strings.Cut(part, ":")
-		if !named {
-			node, rest = "", part
-		}
-		digits, epoch, dated := strings.Cut(rest, "@")
-		seq, err := strconv.ParseUint(digits, 10, 63)
-		_, repeated := cursor.of(node)
-		if err != nil || repeated || dated && !IsToken(epoch) || named && !IsToken(node) || !named && part != text {
+		p, valid := parsePosition(part)
+		_, repeated := cursor.of(p.Node)
+		if !valid || repeated || p.Node == "" && part != text {
 			return nil, fault.New(fault.InvalidArgument, "cursor %.200q is not a cursor", text).
 				Next("give an event's cursor or seq, or 0 for the beginning; across nodes it looks like a:12,b:40")
 		}
-		cursor = append(cursor, Position{node, seq, epoch})
+		cursor = append(cursor, p)
 	}
 	return cursor, nil
+}
+
+func parsePosition(text string) (p Position, valid bool) {
+	if node, rest, hasNode := strings.Cut(text, ":"); hasNode {
+		if !IsToken(node) {
+			return p, false
+		}
+		p.Node, text = node, rest
+	}
+	digits, epoch, hasEpoch := strings.Cut(text, "@")
+	seq, err := strconv.ParseUint(digits, 10, 63)
+	p.Seq, p.Epoch = seq, epoch
+	return p, err == nil && (!hasEpoch || IsToken(epoch))
 }
 
 func (c Cursor) of(node string) (Position, bool) {
@@ -75,7 +84,8 @@ func (p Position) append(text []byte) []byte {
 	if p.Node != "" {
 		text = append(append(text, p.Node...), ':')
 	}
-	if text = strconv.AppendUint(text, p.Seq, 10); p.Epoch != "" {
+	text = strconv.AppendUint(text, p.Seq, 10)
+	if p.Epoch != "" {
 		text = append(append(text, '@'), p.Epoch...)
 	}
 	return text

@@ -10,13 +10,15 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/cdp-node/cdp-node/internal/streams"
 )
 
 const (
 	// Version is the envelope's version.
 	Version = 1
 	// Stream is the name of the JetStream stream.
-	Stream = "EVENTS"
+	Stream = streams.Events
 	// NoTarget stands in a subject for an event that belongs to no tab.
 	NoTarget = "_"
 	// MaxText is the most bytes that one piece of text in an event keeps.

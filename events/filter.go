@@ -22,7 +22,8 @@ type Filter struct {
 func ParseKinds(lists ...string) (kinds []Kind) {
 	for _, list := range lists {
 		for name := range strings.SplitSeq(list, ",") {
-			if name = strings.TrimSpace(name); name != "" {
+			name = strings.TrimSpace(name)
+			if name != "" {
 				kinds = append(kinds, Kind(strings.ToLower(name)))
 			}
 		}
@@ -38,10 +39,12 @@ func (f Filter) Check() error {
 		}
 	}
 	if f.TargetID != "" && !IsToken(f.TargetID) {
-		return fault.New(fault.InvalidArgument, "target %.100q is not a tab's id", f.TargetID).Next("take one from chrome_list_targets, or leave it out for all tabs")
+		return fault.New(fault.InvalidArgument, "target %.100q is not a tab's id", f.TargetID).
+			Next("take one from chrome_list_targets, or leave it out for all tabs")
 	}
 	if f.Node != "" && !IsToken(f.Node) {
-		return fault.New(fault.InvalidArgument, "node %.100q is not a node's name", f.Node).Next("take one from cdp-node status, or leave it out for all nodes")
+		return fault.New(fault.InvalidArgument, "node %.100q is not a node's name", f.Node).
+			Next("take one from cdp-node status, or leave it out for all nodes")
 	}
 	return nil
 }

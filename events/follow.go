@@ -11,18 +11,13 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/streams"
 )
 
-const (
-	followBatch = 512
-	// surveyEvery is how often a feed looks for stores that are new, gone or cut by retention.
-	surveyEvery = time.Second
-	// maxOrdinals bounds the subjects whose last ordinal a feed keeps.
-	maxOrdinals = 4096
-)
+// surveyEvery is how often a feed looks for stores that are new or gone, and for their losses.
+const surveyEvery = time.Second
 
 // Options describe a feed.
 type Options struct {
@@ -31,14 +26,8 @@ type Options struct {
 	After Cursor
 	// NoFollow ends the feed at the last event that was stored when it opened.
 	NoFollow bool
-	// OnGap, if set, is told when retention removed events before the feed came to them.
+	// OnGap, if set, is told of events that the feed does not get, and why. Follow and Next call it.
 	OnGap func(Gap)
-}
-
-// Gap counts events that a feed will never get. Some may not have matched its filter.
-type Gap struct {
-	Node   string `json:"node"`
-	Missed uint64 `json:"missed"`
 }
 
 // Entry is an event as a feed delivers it. Feeds may share one, so it must not be changed.
@@ -52,34 +41,19 @@ type Entry struct {
 // It is for one goroutine.
 type Feed struct {
 	options Options
-	js      jetstream.JetStream
+	client  streams.Client
 	hub     *Hub // If set, it has the newest events, and says when there are more.
 
-	sources  []*source
-	surveyed time.Time
-	ordinals map[stream]uint64
+	sources   []*source
+	surveyed  time.Time
+	delivered bool // It has delivered an event.
 
-	bell  *nats.Subscription
-	rung  chan struct{}
-	pause time.Duration // Until the next look, should no bell ring.
-	woken <-chan struct{}
+	alarm      *streams.Alarm
+	pause      time.Duration // Until the next look, should nothing wake the feed.
+	hubChanged <-chan struct{}
 }
 
-// source is a store, and how far the feed has come in it.
-type source struct {
-	Store
-	delivered uint64 // The cursor.
-	read      uint64 // All that matches up to here is delivered or in queue.
-	queue     []*Entry
-}
-
-// stream is the events that share a run of ordinals.
-type stream struct {
-	node, targetID string
-	kind           Kind
-}
-
-// Follow opens a feed of the node behind conn, and of the nodes that it mirrors.
+// Follow opens a feed of the node behind conn, and of the workers whose events it copies.
 // A bad filter or cursor is an *Error. If conn reconnects, the feed carries on.
 func Follow(ctx context.Context, conn *nats.Conn, options Options) (*Feed, error) {
 	if err := options.Check(); err != nil {
@@ -90,71 +64,46 @@ func Follow(ctx context.Context, conn *nats.Conn, options Options) (*Feed, error
 		return nil, err
 	}
 	options.lanePrefix = lanePrefix(conn)
-	f := &Feed{options: options, js: js, ordinals: map[stream]uint64{}, rung: make(chan struct{}, 1), surveyed: time.Now()}
-	stores, err := Stores(ctx, js)
+	f := &Feed{options: options, client: streams.Of(js), surveyed: time.Now(), alarm: streams.NewAlarm(conn, options.Subject())}
+	stores, err := f.client.List(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var nodes []string
-	for _, store := range stores {
-		if nodes = append(nodes, store.Node); f.wants(store) {
-			f.sources = append(f.sources, &source{Store: store})
-		}
-	}
-	if len(f.sources) == 0 {
+	nodes := nodesOf(stores)
+	if len(nodes) == 0 || options.Node != "" && !slices.Contains(nodes, options.Node) {
 		return nil, fault.New(fault.InvalidArgument, "there is no node %q", options.Node).Next("the nodes are %q", nodes)
 	}
 	for _, p := range options.After {
 		if p.Node != "" && !slices.Contains(nodes, p.Node) {
-			return nil, fault.New(fault.Conflict, "the cursor names the node %q, which has no store here", p.Node).Next("the nodes are %q; leave that one out of the cursor", nodes)
+			return nil, fault.New(fault.Conflict, "the cursor names the node %q, which has no store here", p.Node).
+				Next("the nodes are %q; leave that one out of the cursor", nodes)
 		}
 	}
-	for i, s := range f.sources {
-		from, named := options.After.of(s.Node)
-		if !named && i == 0 {
-			from, _ = options.After.of("")
+	for _, node := range nodes {
+		if !f.wants(node) {
+			continue
 		}
-		if options.After == nil && !options.NoFollow {
-			from.Seq = s.LastSeq
-		}
-		if err := f.start(ctx, s, from); err != nil {
+		epochs := storesOf(stores, node)
+		if err := f.addSource(ctx, epochs, f.startOf(epochs)); err != nil {
 			return nil, err
 		}
 	}
 	return f, nil
 }
 
-func (f *Feed) wants(store Store) bool { return f.options.Node == "" || f.options.Node == store.Node }
+func (f *Feed) wants(node string) bool { return f.options.Node == "" || f.options.Node == node }
 
-func (f *Feed) start(ctx context.Context, s *source, from Position) error {
-	if err := s.holds(from); err != nil {
-		return err
+// startOf is where the feed begins in a node's stores.
+func (f *Feed) startOf(epochs []Store) Position {
+	newest := epochs[len(epochs)-1]
+	if f.options.After == nil && !f.options.NoFollow {
+		return Position{Seq: newest.LastSeq, Epoch: newest.Epoch}
 	}
-	if (from.Seq > 0 || from.Epoch != "") && from.Seq < s.LastSeq && f.options.OnGap != nil {
-		removed, err := s.removedAfter(ctx, f.js, from.Seq)
-		if err != nil {
-			return err
-		}
-		f.missed(s, removed)
+	from, named := f.options.After.of(newest.Node)
+	if !named && len(f.sources) == 0 {
+		from, _ = f.options.After.of("")
 	}
-	s.read = max(from.Seq+1, s.FirstSeq) - 1
-	s.delivered = s.read
-	return nil
-}
-
-// holds refuses a position in another store.
-func (s Store) holds(p Position) error {
-	if p.Epoch != "" && p.Epoch != s.Epoch || p.Seq > s.LastSeq {
-		return fault.New(fault.Conflict, "cursor %s is from another store, or one that was deleted: that of %s ends at %s", Cursor{p}, s.Node, Cursor{{Seq: s.LastSeq, Epoch: s.Epoch}}).
-			Next("give cursor 0 to read this store from the beginning, or none for new events only")
-	}
-	return nil
-}
-
-func (f *Feed) missed(s *source, count uint64) {
-	if count > 0 && f.options.OnGap != nil {
-		f.options.OnGap(Gap{s.Node, count})
-	}
+	return from
 }
 
 // Cursor is the place after the last event that was delivered. Give it as After to resume.
@@ -167,26 +116,33 @@ func (f *Feed) Cursor() Cursor {
 }
 
 func (f *Feed) position(s *source) Position {
-	if len(f.sources) == 1 && s.Stream == Stream {
-		return Position{Seq: s.delivered, Epoch: s.Epoch}
+	store := s.scan.store
+	if len(f.sources) == 1 && !store.IsCopy() {
+		return Position{Seq: s.delivered, Epoch: store.Epoch}
 	}
-	return Position{s.Node, s.delivered, s.Epoch}
+	return Position{Node: store.Node, Seq: s.delivered, Epoch: store.Epoch}
 }
 
 // AppendCursor appends the text of Cursor.
 func (f *Feed) AppendCursor(text []byte) []byte {
-	for _, s := range f.sources {
-		text = append(f.position(s).append(text), ',')
+	for i, s := range f.sources {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = f.position(s).append(text)
 	}
-	return text[:len(text)-1]
+	return text
 }
 
 // AppendJSON appends the entry that was just delivered as one line of JSON,
 // without the line end: its envelope as it is stored, with seq and cursor.
 func (f *Feed) AppendJSON(line []byte, entry *Entry) []byte {
-	line = strconv.AppendUint(append(line, `{"seq":`...), entry.Seq, 10)
-	line = f.AppendCursor(append(line, `,"cursor":"`...))
-	return append(append(line, `",`...), entry.stored[1:]...)
+	line = append(line, `{"seq":`...)
+	line = strconv.AppendUint(line, entry.Seq, 10)
+	line = append(line, `,"cursor":"`...)
+	line = f.AppendCursor(line)
+	line = append(line, `",`...)
+	return append(line, entry.stored[1:]...)
 }
 
 // Buffered reports whether Next has an event in hand. If not, it is time to flush output.
@@ -219,82 +175,77 @@ func (f *Feed) Next(ctx context.Context) (*Entry, error) {
 			oldest = s
 		}
 	}
-	entry := oldest.queue[0]
-	if oldest.queue, oldest.delivered = oldest.queue[1:], entry.Seq; len(oldest.queue) == 0 {
-		oldest.queue = nil
-	}
-	return entry, nil
+	f.delivered = true
+	return oldest.pop(), nil
 }
 
 // await returns once an event is queued.
 func (f *Feed) await(ctx context.Context) error {
 	for !f.Buffered() {
 		advanced, err := f.fill(ctx)
-		switch conn := f.js.Conn(); {
+		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case err != nil && conn.IsClosed():
+		case err != nil && f.client.Conn.IsClosed():
 			return fault.New(fault.NodeLost, "the node went away").Next("resume from cursor %s", f.Cursor())
-		case err != nil && (f.options.NoFollow || fault.Is(err, fault.Conflict, fault.Protocol)):
+		case err != nil && (f.options.NoFollow || fault.Is(err, fault.Conflict)):
 			return err
 		case err != nil: // The server is restarting, and may come back with another store.
-			f.surveyed, f.pause = time.Time{}, surveyEvery/4
+			f.surveyed = time.Time{}
+			f.pause = surveyEvery / 4
 			f.wait(ctx)
 		case advanced:
 		case f.options.NoFollow:
+			f.end()
 			return io.EOF
-		case f.hub != nil || f.bell != nil:
-			f.wait(ctx)
+		case f.hub == nil && f.alarm.Set():
+			// An event may have come just before the alarm was set, so look once more.
 		default:
-			// Listen only when caught up, and for one message, so that nothing is ever
-			// pushed at a reader that has stalled. Then look once more.
-			if f.bell, err = conn.Subscribe(f.options.Subject(), f.ring); err != nil {
-				f.wait(ctx)
-			} else {
-				_ = f.bell.AutoUnsubscribe(1)
-			}
+			f.wait(ctx)
 		}
 	}
 	return nil
 }
 
-func (f *Feed) ring(*nats.Msg) {
-	select {
-	case f.rung <- struct{}{}:
-	default:
+// end tells a feed that found nothing of every loss, since any of them may be the reason.
+func (f *Feed) end() {
+	if f.delivered {
+		return
+	}
+	for _, s := range f.sources {
+		s.scan.losses.tellHeld()
 	}
 }
 
-// wait returns when there may be more to read. A mirror gets an event a little after its bell, hence the growing pause.
+// wait returns when there may be more to read.
 func (f *Feed) wait(ctx context.Context) {
 	f.pause = cmp.Or(f.pause, surveyEvery)
 	select {
-	case <-f.rung:
-		if f.bell, f.pause = nil, 0; f.sources[len(f.sources)-1].Stream != Stream {
-			f.pause = time.Millisecond
+	case <-f.alarm.Rung():
+		f.pause = 0
+		if f.sources[len(f.sources)-1].scan.store.IsCopy() {
+			f.pause = time.Millisecond // A copy gets an event a little after it is announced.
 		}
 	case <-time.After(f.pause):
 		f.pause = min(2*f.pause, surveyEvery)
-	case <-f.woken:
+	case <-f.hubChanged:
 	case <-ctx.Done():
 	}
 }
 
 // Close frees the feed.
 func (f *Feed) Close() {
-	if f.bell != nil {
-		_ = f.bell.Unsubscribe()
-	}
+	f.alarm.Stop()
 	if f.hub != nil {
 		f.hub.leave()
+		f.hub = nil
 	}
-	f.bell, f.hub = nil, nil
 }
 
-// fill reads once from each store, and reports whether any had more.
+// fill reads once from each node's store, and reports whether any had more.
 func (f *Feed) fill(ctx context.Context) (advanced bool, err error) {
 	if f.hub != nil {
-		f.woken = f.hub.nextChange()
+		f.hubChanged = f.hub.nextChange()
 	}
 	if !f.options.NoFollow && time.Since(f.surveyed) >= surveyEvery {
 		if err := f.survey(ctx); err != nil {
@@ -302,103 +253,11 @@ func (f *Feed) fill(ctx context.Context) (advanced bool, err error) {
 		}
 	}
 	for _, s := range f.sources {
-		if s.delivered = s.read; f.options.NoFollow && s.read >= s.LastSeq {
-			continue
-		}
-		entries, upTo, err := f.readAfter(ctx, s)
+		moved, err := f.advance(ctx, s)
 		if err != nil {
 			return false, err
 		}
-		advanced, s.read = advanced || upTo > s.read, upTo
-		for _, entry := range entries {
-			if f.options.NoFollow && entry.Seq > s.LastSeq {
-				s.read = s.LastSeq
-			} else if f.passes(s, entry) {
-				s.queue = append(s.queue, entry)
-			}
-		}
+		advanced = advanced || moved
 	}
 	return advanced, nil
-}
-
-// readAfter gives the next events, and the sequence up to which no other can match.
-func (f *Feed) readAfter(ctx context.Context, s *source) ([]*Entry, uint64, error) {
-	if f.hub != nil {
-		if entries, upTo, held := f.hub.after(s.Store, s.read); held {
-			return entries, upTo, nil
-		}
-		select {
-		case f.hub.readers <- struct{}{}:
-			defer func() { <-f.hub.readers }()
-		case <-ctx.Done():
-			return nil, 0, ctx.Err()
-		}
-	}
-	messages, err := fetch(ctx, f.js, s.Stream, f.options.Subject(), s.read, followBatch)
-	if len(messages) == 0 || err != nil {
-		return nil, max(s.read, s.LastSeq), err
-	}
-	entries := make([]*Entry, 0, len(messages))
-	for _, message := range messages {
-		if f.options.takes(kindOf(message.Subject)) {
-			event, err := Decode(message.Subject, message.Sequence, message.Data)
-			if err != nil {
-				return nil, 0, fault.New(fault.Protocol, "%s holds what is not an event: %v", s.Stream, err).Next("resume after it, from cursor %d", message.Sequence)
-			}
-			entries = append(entries, &Entry{event, message.Data})
-		}
-	}
-	return entries, messages[len(messages)-1].Sequence, nil
-}
-
-// passes filters an event, and notes a jump in the ordinals of those that pass.
-func (f *Feed) passes(s *source, entry *Entry) bool {
-	anyLane := f.options.Filter
-	if anyLane.Lane = ""; !anyLane.Match(&entry.Event) {
-		return false
-	}
-	matches := f.options.Match(&entry.Event)
-	if f.options.OnGap != nil {
-		key := stream{entry.Node, entry.TargetID, entry.Kind}
-		if last, seen := f.ordinals[key]; seen && matches && entry.Ordinal > last {
-			f.missed(s, entry.Ordinal-last-1)
-		} else if len(f.ordinals) >= maxOrdinals {
-			clear(f.ordinals)
-		}
-		f.ordinals[key] = entry.Ordinal
-	}
-	return matches
-}
-
-// survey takes in new stores, and notices one that was replaced or has lost what the feed had yet to read.
-func (f *Feed) survey(ctx context.Context) error {
-	stores, err := Stores(ctx, f.js)
-	if err != nil {
-		return err
-	}
-	f.surveyed = time.Now()
-	for _, store := range stores {
-		i := slices.IndexFunc(f.sources, func(s *source) bool { return s.Stream == store.Stream })
-		if i < 0 {
-			if f.wants(store) {
-				f.sources = append(f.sources, &source{Store: store, read: max(store.FirstSeq, 1) - 1})
-			}
-			continue
-		}
-		s := f.sources[i]
-		if err := store.holds(f.position(s)); err != nil {
-			return err
-		}
-		if s.Store = store; store.FirstSeq > s.read+1 {
-			f.missed(s, store.FirstSeq-s.read-1)
-			s.read = store.FirstSeq - 1
-			clear(f.ordinals)
-		}
-	}
-	// A mirror that was removed has no more to give.
-	first := f.sources[0]
-	f.sources = slices.DeleteFunc(f.sources, func(s *source) bool {
-		return s != first && !slices.ContainsFunc(stores, func(store Store) bool { return store.Stream == s.Stream })
-	})
-	return nil
 }

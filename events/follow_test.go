@@ -35,7 +35,7 @@ func openStore(t *testing.T, dir string, retention buffers.Retention) *store {
 	testrig.Check(t, err)
 	conn, err := server.Connect("test")
 	testrig.Check(t, err)
-	log, err := buffers.OpenLog(t.Context(), conn, "a", retention)
+	log, err := buffers.OpenLog(t.Context(), conn, buffers.Config{Node: "a", Dir: dir, Retention: retention})
 	testrig.Check(t, err)
 	s := &store{log, t, conn, sync.OnceFunc(func() { log.Close(); conn.Close(); server.Close() })}
 	t.Cleanup(s.close)

@@ -12,7 +12,7 @@ import (
 const (
 	// windowBytes bounds the newest events of one store that a hub keeps.
 	windowBytes = 2 << 20
-	// hubReaders is how many of a hub's feeds may read the store at once, each up to maxBatchBytes.
+	// hubReaders is how many of a hub's feeds may read the store at once.
 	hubReaders = 4
 	// pacePerFeed spaces a hub's rounds by the number of its feeds, so that all
 	// together cost about as much as one. A lone feed is never kept waiting.
@@ -60,7 +60,10 @@ func (h *Hub) Follow(ctx context.Context, options Options) (*Feed, error) {
 		ctx, cancel := context.WithCancel(context.Background())
 		var pump sync.WaitGroup
 		pump.Go(func() { h.pump(ctx) })
-		h.stop = func() { cancel(); pump.Wait() }
+		h.stop = func() {
+			cancel()
+			pump.Wait()
+		}
 	}
 	feed.hub = h
 	return feed, nil
@@ -98,14 +101,14 @@ func (h *Hub) pump(ctx context.Context) {
 func (h *Hub) relay(ctx context.Context, feed *Feed) {
 	h.change(func() {
 		for _, s := range feed.sources {
-			h.windows[s.Stream] = &window{epoch: s.Epoch, after: s.read, upTo: s.read}
+			h.windows[s.scan.store.Stream] = &window{epoch: s.scan.store.Epoch, after: s.scan.read, upTo: s.scan.read}
 		}
 	})
 	for feed.await(ctx) == nil {
 		drained := true
 		h.change(func() {
 			for _, s := range feed.sources {
-				drained = drained && len(s.queue) < followBatch
+				drained = drained && (s.scan.previous == nil || s.scan.previous.remaining == 0)
 				h.extend(s)
 			}
 		})
@@ -117,18 +120,28 @@ func (h *Hub) relay(ctx context.Context, feed *Feed) {
 
 // extend moves a source's queue into its window.
 func (h *Hub) extend(s *source) {
-	w := h.windows[s.Stream]
+	store := s.scan.store
+	w := h.windows[store.Stream]
 	for _, entry := range s.queue {
 		if w == nil || entry.Seq != w.upTo+1 {
-			w = &window{epoch: s.Epoch, after: entry.Seq - 1}
-			h.windows[s.Stream] = w
+			w = &window{epoch: store.Epoch, after: entry.Seq - 1}
+			h.windows[store.Stream] = w
 		}
-		w.entries, w.upTo, w.bytes = append(w.entries, entry), entry.Seq, w.bytes+len(entry.stored)
-		for ; w.bytes > windowBytes; w.entries = w.entries[1:] {
-			w.after, w.bytes = w.entries[0].Seq, w.bytes-len(w.entries[0].stored)
-		}
+		w.add(entry)
 	}
 	s.queue = nil
+}
+
+func (w *window) add(entry *Entry) {
+	w.entries = append(w.entries, entry)
+	w.upTo = entry.Seq
+	w.bytes += len(entry.stored)
+	for w.bytes > windowBytes {
+		oldest := w.entries[0]
+		w.entries = w.entries[1:]
+		w.after = oldest.Seq
+		w.bytes -= len(oldest.stored)
+	}
 }
 
 func (h *Hub) change(apply func()) {
@@ -153,7 +166,8 @@ func (h *Hub) after(store Store, seq uint64) (entries []*Entry, upTo uint64, hel
 	if w == nil || w.epoch != store.Epoch || seq < w.after {
 		return nil, 0, false
 	}
-	return w.entries[sort.Search(len(w.entries), func(i int) bool { return w.entries[i].Seq > seq }):], max(seq, w.upTo), true
+	first := sort.Search(len(w.entries), func(i int) bool { return w.entries[i].Seq > seq })
+	return w.entries[first:], max(seq, w.upTo), true
 }
 
 func sleep(ctx context.Context, d time.Duration) {

@@ -230,4 +230,5 @@ type Node struct {
 	Phase   string `json:"phase,omitempty" mask:"-"`
 	Error   string `json:"error,omitempty"`
 	Dropped int    `json:"dropped,omitempty"`
+	Cause   Cause  `json:"cause,omitempty" mask:"-"` // Of a gap.
 }

@@ -1,5 +1,7 @@
 package events
 
+import "strings"
+
 // Weight says how a timeline lists an event under a call. Each weight has room of its own, so noise hides nothing weightier.
 type Weight int
 
@@ -15,8 +17,19 @@ const (
 // Weight ranks the event for a timeline.
 func (e *Event) Weight() Weight { return e.Kind.traits().weigh(e.Type, e.Data) }
 
+// IsTrouble reports whether a line is listed with the call that it followed, in that call's effects and in the timeline.
+// The browser's line about a failed request is not, since the request is.
+func (c *Console) IsTrouble() bool { return c.Level == "error" && c.Source != "network" }
+
+// IsTrouble is that for a request: it failed, and not in a way that every page has.
+func (r *Request) IsTrouble() bool {
+	isFavicon := r.ResourceType == "Other" && strings.HasSuffix(r.URL, "/favicon.ico")
+	isCanceled := strings.HasPrefix(r.ErrorText, "canceled:")
+	return r.Failed() && !isFavicon && !isCanceled
+}
+
 func weighConsole(_ string, c *Console) Weight {
-	if c.Level == "error" && c.Source != "network" { // A failed request has an event of its own.
+	if c.IsTrouble() {
 		return Notable
 	}
 	return Unlisted
@@ -24,7 +37,7 @@ func weighConsole(_ string, c *Console) Weight {
 
 // weighRequest lists a request where it began, and again where it is first known to have failed.
 func weighRequest(eventType string, r *Request) Weight {
-	if eventType == TypeResponse && r.Failed() || eventType == TypeFailed && r.Status < 400 {
+	if r.IsTrouble() && (eventType == TypeResponse || eventType == TypeFailed && r.Status < 400) {
 		return Notable
 	}
 	if eventType != TypeRequest || len(r.Redirects) > 0 {

@@ -70,7 +70,7 @@ func (g *Gateway) begin(ctx context.Context, request wire.Request, parse parser)
 		result := c.answer(ctx, refusal)
 		if !c.Internal {
 			outcome := cmp.Or(string(result.Code()), "ok")
-			c.journalFinished(outcome)
+			c.journalFinished(ctx, outcome)
 			c.measure(outcome)
 		}
 		return result

@@ -2,6 +2,7 @@ package toolgw
 
 import (
 	"cmp"
+	"context"
 	"time"
 	"unicode/utf8"
 
@@ -32,10 +33,11 @@ func (c *Call) journalStarted() {
 	if c.Place.TargetID == "" {
 		targetID = c.Lane.Record().Current
 	}
-	c.journal(events.TypeStarted, targetID, &events.Call{})
+	c.Gateway.Log.Append(c.journalEvent(events.TypeStarted, targetID, &events.Call{}))
 }
 
-func (c *Call) journalFinished(outcome string) {
+// journalFinished returns once the entry would survive a kill, so that no call answers and is then forgotten.
+func (c *Call) journalFinished(ctx context.Context, outcome string) {
 	entry := &events.Call{
 		DurationMs: float64(time.Since(c.began).Microseconds()) / 1000,
 		Outcome:    outcome,
@@ -47,10 +49,11 @@ func (c *Call) journalFinished(outcome string) {
 	if len(entry.Args) > maxJournaledArgs {
 		entry.Args, _ = jsonx.Marshal(lengthOnly{len(entry.Args)})
 	}
-	c.journal(events.TypeFinished, c.TargetID, entry)
+	// The call has acted, so it answers even if the store fails. The log counts that loss and tells of it.
+	_ = c.Gateway.Log.Commit(ctx, c.journalEvent(events.TypeFinished, c.TargetID, entry))
 }
 
-func (c *Call) journal(eventType, targetID string, entry *events.Call) {
+func (c *Call) journalEvent(eventType, targetID string, entry *events.Call) events.Event {
 	entry.Tool = events.Cut(c.Request.Tool, 100)
 	entry.Caller = events.Cut(c.Request.Caller, 200)
 	entry.Acts = &c.Acts
@@ -61,14 +64,14 @@ func (c *Call) journal(eventType, targetID string, entry *events.Call) {
 	if c.Lane != nil {
 		laneName = c.Lane.Name
 	}
-	c.Gateway.Log.Append(events.Event{
+	return events.Event{
 		Kind:     events.KindCall,
 		Type:     eventType,
 		Lane:     laneName,
 		TargetID: targetID,
 		CallID:   c.Request.ID,
 		Data:     entry,
-	})
+	}
 }
 
 // lengthOnly stands in the journal for a value that is not kept.

@@ -39,7 +39,7 @@ func (m *memory) Put(table, key string, record any, _ time.Duration) {
 
 func (m *memory) Delete(table, key string) { m.Put(table, key, nil, 0) }
 
-func (*memory) Sync(context.Context) error { return nil }
+func (*memory) SyncLanes(context.Context) error { return nil }
 
 func (*memory) Flush(context.Context) error { return nil }
 

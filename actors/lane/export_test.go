@@ -8,7 +8,7 @@ import (
 
 // History reads every stored lane event.
 func (r *Registry) History(ctx context.Context) ([]events.Event, error) {
-	if err := r.config.Log.Sync(ctx); err != nil {
+	if err := r.config.Log.SyncLanes(ctx); err != nil {
 		return nil, err
 	}
 	return readHistory(ctx, r.config.Log, 0)

@@ -27,7 +27,7 @@ const maxUnsaved = 32
 // eventWriter is the part of buffers.Log that a running lane uses.
 type eventWriter interface {
 	Append(events.Event) events.Event
-	Sync(context.Context) error
+	SyncLanes(context.Context) error
 }
 
 // stateWriter is the part of buffers.State that a running lane uses.
@@ -84,7 +84,7 @@ func (j *journal) forget(record *Record) {
 // await returns once the changes so far are stored, or cannot be. A store that fails does not fail
 // the call: the log reports its own outage, and the snapshots are written when the outage ends.
 func (j *journal) await(ctx context.Context) {
-	if err := j.log.Sync(ctx); err != nil {
+	if err := j.log.SyncLanes(ctx); err != nil {
 		slog.Debug("a lane's change is not stored yet", "error", err)
 	}
 	j.flush(ctx)

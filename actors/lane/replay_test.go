@@ -143,7 +143,8 @@ func openStore(t *testing.T) lane.Config {
 	rig.Check(t, err)
 	t.Cleanup(conn.Close)
 	var config lane.Config
-	config.Log, err = buffers.OpenLog(t.Context(), conn, "n", buffers.Retention{Bytes: 1 << 20, Age: time.Hour, PerSubject: 10})
+	retention := buffers.Retention{Bytes: 1 << 20, Age: time.Hour, PerSubject: 10}
+	config.Log, err = buffers.OpenLog(t.Context(), conn, buffers.Config{Node: "n", Dir: rig.Dir(t), Retention: retention})
 	rig.Check(t, err)
 	t.Cleanup(config.Log.Close)
 	config.State, err = buffers.OpenState(t.Context(), conn, "n")

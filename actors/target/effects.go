@@ -3,7 +3,6 @@ package target
 import (
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cdp-node/cdp-node/events"
@@ -79,7 +78,7 @@ func (a *Action) observe(event events.Event) {
 }
 
 func (a *Action) observeLine(line *events.Console) {
-	if line.Level != "error" || line.Source == "network" { // A failed request is listed as such.
+	if !line.IsTrouble() {
 		return
 	}
 	if len(a.effects.Errors) >= maxListed {
@@ -91,11 +90,7 @@ func (a *Action) observeLine(line *events.Console) {
 }
 
 func (a *Action) observeRequest(r *events.Request) {
-	if a.requests[r.RequestID] == nil || !r.Failed() || a.failed[r.RequestID] {
-		return
-	}
-	isFavicon := r.ResourceType == "Other" && strings.HasSuffix(r.URL, "/favicon.ico")
-	if isFavicon || strings.HasPrefix(r.ErrorText, "canceled:") {
+	if a.requests[r.RequestID] == nil || !r.IsTrouble() || a.failed[r.RequestID] {
 		return
 	}
 	a.failed[r.RequestID] = true

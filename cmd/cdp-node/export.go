@@ -4,8 +4,7 @@ import (
 	"io"
 	"os"
 
-	"golang.org/x/term"
-
+	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/app/node"
 	"github.com/cdp-node/cdp-node/toolgw/export"
 )
@@ -15,14 +14,32 @@ type exportCommand struct {
 	eventFlags
 }
 
+// Run fails, after it has written all that there is, if the store is damaged. Other losses are part of a store's life.
 func (c *exportCommand) Run(in *invocation) error {
-	client, options, err := c.open(in, true)
+	source, err := c.open(in, true)
 	if err != nil {
 		return err
 	}
-	out := io.Writer(os.Stdout)
-	if term.IsTerminal(int(os.Stdout.Fd())) {
-		out = &inertWriter{to: os.Stdout}
+	out := io.Writer(stdout)
+	if isTerminal(os.Stdout) {
+		out = &inertWriter{to: stdout}
 	}
-	return export.Export{Conn: client.Conn, Version: node.Version, Filter: options.Filter, After: options.After, OnGap: options.OnGap}.Write(in.ctx, c.Format, out)
+	history := export.Export{
+		Conn:     source.client.Conn,
+		Version:  node.Version,
+		Filter:   source.options.Filter,
+		After:    source.options.After,
+		Unstored: source.unstored,
+	}
+	missing, err := history.Write(in.ctx, c.Format, out)
+	if err != nil {
+		return err
+	}
+	for _, gap := range missing.Totals() {
+		printGap(gap)
+	}
+	if missing.Has(events.CauseDamage) {
+		return exitCode(exitFailure)
+	}
+	return nil
 }

@@ -87,6 +87,7 @@ func run(args []string) error {
 	parser := kong.Must(&line,
 		kong.Name("cdp-node"),
 		kong.Description("Gives AI agents a real Chrome, and remembers what happened in it."),
+		kong.Vars{"kinds": kindNames()},
 		kong.WithHyphenPrefixedParameters(true),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)

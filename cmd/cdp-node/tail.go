@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/term"
 
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/app/node"
@@ -22,29 +20,49 @@ const redialEvery = 250 * time.Millisecond
 
 // eventFlags pick events, for tail and export.
 type eventFlags struct {
-	Kind   []string `placeholder:"K" help:"Only these kinds: console, network, websocket, page, target, call, lane, node."`
+	Kind   []string `placeholder:"K" help:"Only these kinds: ${kinds}."`
 	Lane   string   `placeholder:"L" help:"Only this lane."`
 	Target string   `placeholder:"T" help:"Only the tab with this id."`
 	Node   string   `placeholder:"N" help:"Only this node of a farm."`
 	Cursor string   `placeholder:"C" help:"Start after this cursor; 0 is the beginning."`
 }
 
-// open checks the flags, reaches the node, and waits until all that it has recorded can be read.
-func (f *eventFlags) open(in *invocation, noFollow bool) (client *wire.Client, options events.Options, err error) {
-	options.NoFollow = noFollow
-	options.Filter = events.Filter{Kinds: events.ParseKinds(f.Kind...), Lane: f.Lane, TargetID: f.Target, Node: f.Node}
-	options.OnGap = func(gap events.Gap) {
-		fmt.Fprintf(os.Stderr, "cdp-node: retention removed %d events of %s before they were read\n", gap.Missed, printable(gap.Node))
+// kindNames is for the help of --kind.
+func kindNames() string {
+	var names []string
+	for _, kind := range events.Kinds() {
+		names = append(names, string(kind))
 	}
-	options.After, err = events.ParseCursor(f.Cursor)
-	if err = cmp.Or(err, options.Check()); err != nil {
-		return nil, options, usageError{err}
-	}
-	if client, err = in.remote.Client(in.ctx); err == nil {
-		err = client.Sync(in.ctx, noFollow)
-	}
-	return client, options, err
+	return strings.Join(names, ", ")
 }
+
+// eventSource is a node whose events are ready to be read.
+type eventSource struct {
+	client  *wire.Client
+	options events.Options
+	// unstored is the losses that a feed cannot know of yet.
+	unstored []events.Gap
+}
+
+// open checks the flags, reaches the node, and waits until all that it has recorded can be read.
+func (f *eventFlags) open(in *invocation, noFollow bool) (*eventSource, error) {
+	after, err := events.ParseCursor(f.Cursor)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	filter := events.Filter{Kinds: events.ParseKinds(f.Kind...), Lane: f.Lane, TargetID: f.Target, Node: f.Node}
+	if err := filter.Check(); err != nil {
+		return nil, usageError{err}
+	}
+	source := &eventSource{options: events.Options{Filter: filter, After: after, NoFollow: noFollow}}
+	if source.client, err = in.remote.Client(in.ctx); err != nil {
+		return nil, err
+	}
+	source.unstored, err = source.client.Sync(in.ctx, source.options)
+	return source, err
+}
+
+func printGap(gap events.Gap) { fmt.Fprintln(os.Stderr, "cdp-node:", printable(gap.String())) }
 
 type tailCommand struct {
 	eventFlags
@@ -53,11 +71,16 @@ type tailCommand struct {
 }
 
 func (c *tailCommand) Run(in *invocation) error {
-	client, options, err := c.open(in, c.NoFollow)
+	source, err := c.open(in, c.NoFollow)
 	if err != nil {
 		return err
 	}
-	for ; client != nil; client = redial(in) {
+	for _, gap := range source.unstored {
+		printGap(gap)
+	}
+	options := source.options
+	options.OnGap = printGap
+	for client := source.client; client != nil; client = redial(in) {
 		feed, err := events.Follow(in.ctx, client.Conn, options)
 		if err == nil {
 			err = c.print(in, feed)
@@ -92,13 +115,14 @@ func redial(in *invocation) *wire.Client {
 }
 
 func (c *tailCommand) print(in *invocation, feed *events.Feed) error {
-	out := bufio.NewWriterSize(os.Stdout, 64<<10)
+	out := bufio.NewWriterSize(stdout, 64<<10)
 	inert := &inertWriter{to: out}
-	coloured := term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	coloured := isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	var line []byte
 	for entry, err := range feed.All(in.ctx) {
 		if err != nil {
-			return cmp.Or(out.Flush(), err)
+			_ = out.Flush() // A failed write is reported as the program ends.
+			return err
 		}
 		if c.JSON {
 			line = append(feed.AppendJSON(line[:0], entry), '\n')
@@ -116,23 +140,33 @@ func (c *tailCommand) print(in *invocation, feed *events.Feed) error {
 	return out.Flush()
 }
 
+// The codes of a terminal's colours.
+const (
+	dim    = "2"
+	red    = "31"
+	yellow = "33"
+	cyan   = "36"
+)
+
+var severityColours = map[events.Severity]string{events.Failure: red, events.Warning: yellow}
+
 // readable is "15:04:05.000 SEQ LANE TAB KIND what happened".
 func readable(event *events.Event, withNode, coloured bool) string {
-	const dim, red, yellow, cyan = "2", "31", "33", "36"
 	paint := func(colour, text string) string {
-		if text = printable(text); !coloured || colour == "" {
-			return text
+		if !coloured || colour == "" {
+			return printable(text)
 		}
-		return "\x1b[" + colour + "m" + text + "\x1b[0m"
+		return "\x1b[" + colour + "m" + printable(text) + "\x1b[0m"
 	}
 	seq := fmt.Sprint(event.Seq)
 	if withNode {
 		seq = event.Node + ":" + seq
 	}
+	clock := event.Time.Local().Format("15:04:05.000")
+	place := fmt.Sprintf("%s %6s %s %-6.6s", clock, seq, cmp.Or(event.Lane, "-"), cmp.Or(event.TargetID, "-"))
+	kind := fmt.Sprintf("%-7s", event.Kind)
 	text, severity := event.Summary(events.MaxText)
-	return paint(dim, fmt.Sprintf("%s %6s %s %-6.6s", event.Time.Local().Format("15:04:05.000"), seq, cmp.Or(event.Lane, "-"), cmp.Or(event.TargetID, "-"))) + " " +
-		paint(cyan, fmt.Sprintf("%-7s", event.Kind)) + " " +
-		paint(map[events.Severity]string{events.Failure: red, events.Warning: yellow}[severity], text) + "\n"
+	return paint(dim, place) + " " + paint(cyan, kind) + " " + paint(severityColours[severity], text) + "\n"
 }
 
 // inertWriter escapes the controls that JSON and Python allow in a string but a terminal obeys.
@@ -142,10 +176,11 @@ type inertWriter struct {
 }
 
 func (w *inertWriter) Write(data []byte) (int, error) {
-	rest, safe := append(w.partial, data...), make([]byte, 0, len(data))
+	rest := append(w.partial, data...)
+	safe := make([]byte, 0, len(data))
 	for len(rest) > 0 && utf8.FullRune(rest) {
 		r, size := utf8.DecodeRune(rest)
-		if r != '\n' && unicode.IsControl(r) || r >= utf8.RuneSelf && unicode.Is(unicode.Bidi_Control, r) {
+		if r != '\n' && (r < ' ' || r > '~') && drivesTerminal(r) {
 			safe = fmt.Appendf(safe, `\u%04x`, r)
 		} else {
 			safe = utf8.AppendRune(safe, r)

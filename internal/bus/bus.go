@@ -27,7 +27,7 @@ const (
 	// free space, would keep a node from starting on a nearly full disk.
 	unbounded = math.MaxInt64 / 2
 	// syncEvery bounds what a power cut can cost.
-	syncEvery = 2 * time.Minute
+	syncEvery = time.Second
 )
 
 // Config describes a server.

@@ -57,31 +57,54 @@ type archive struct {
 	err     error
 }
 
-func (e Export) har(ctx context.Context, out *bufio.Writer) error {
-	a := &archive{out: out, pages: []*harPage{}, ofTab: map[string][]*harPage{}, sockets: map[requestKey]*exchange{}, open: map[requestKey]*exchange{}}
-	if err := cmp.Or(e.each(ctx, []events.Kind{events.KindPage}, a.page), e.each(ctx, []events.Kind{events.KindWebSocket}, a.frame)); err != nil {
+func (j *job) har(ctx context.Context) error {
+	a := &archive{
+		out:     j.out,
+		pages:   []*harPage{},
+		ofTab:   map[string][]*harPage{},
+		sockets: map[requestKey]*exchange{},
+		open:    map[requestKey]*exchange{},
+	}
+	if err := j.each(ctx, []events.Kind{events.KindPage}, a.page); err != nil {
+		return err
+	}
+	if err := j.each(ctx, []events.Kind{events.KindWebSocket}, a.frame); err != nil {
 		return err
 	}
 	pages, _ := jsonx.Marshal(a.pages)
-	fmt.Fprintf(out, `{"log":{"version":"1.2","creator":{"name":"cdp-node","version":%q},"comment":"Credentials are masked, and bodies are not recorded.",`+
-		"\n\"pages\":%s,\n\"entries\":[", e.Version, pages)
-	if err := e.each(ctx, []events.Kind{events.KindNetwork}, a.request); err != nil {
+	fmt.Fprintf(j.out, `{"log":{"version":"1.2","creator":{"name":"cdp-node","version":%q},`, j.Version)
+	fmt.Fprintf(j.out, "\n\"pages\":%s,\n\"entries\":[", pages)
+	if err := j.each(ctx, []events.Kind{events.KindNetwork}, a.request); err != nil {
 		return err
 	}
 	for _, x := range a.waiting {
 		a.write(x)
 	}
-	_, err := out.WriteString("\n]}}\n")
+	// The comment comes last, since only then is it known what is missing.
+	comment := "Credentials are masked, and bodies are not recorded."
+	if missing := j.missing.String(); missing != "" {
+		comment = "This file is incomplete: " + missing + ". " + comment
+	}
+	quoted, _ := jsonx.Marshal(comment)
+	_, err := fmt.Fprintf(j.out, "\n],\n\"comment\":%s}}\n", quoted)
 	return err
 }
 
 func (a *archive) page(entry *events.Entry) bool {
-	data, pages := entry.Data.(*events.Page), a.ofTab[entry.TargetID]
+	data := entry.Data.(*events.Page)
+	pages := a.ofTab[entry.TargetID]
 	switch {
 	case entry.Type == events.TypeNavigation && data.URL != "about:blank":
-		page := &harPage{StartedDateTime: *cmp.Or(data.StartedAt, &entry.Time), ID: fmt.Sprint("page_", len(a.pages)+1), Title: data.URL, seq: entry.Seq, loaderID: data.LoaderID}
+		page := &harPage{
+			StartedDateTime: *cmp.Or(data.StartedAt, &entry.Time),
+			ID:              fmt.Sprint("page_", len(a.pages)+1),
+			Title:           data.URL,
+			seq:             entry.Seq,
+			loaderID:        data.LoaderID,
+		}
 		page.PageTimings.OnLoad = unknown
-		a.pages, a.ofTab[entry.TargetID] = append(a.pages, page), append(pages, page)
+		a.pages = append(a.pages, page)
+		a.ofTab[entry.TargetID] = append(pages, page)
 	case entry.Type == events.TypeLoad && len(pages) > 0 && pages[len(pages)-1].PageTimings.OnLoad == unknown:
 		page := pages[len(pages)-1]
 		page.PageTimings.OnLoad = max(0, float64(entry.Time.Sub(page.StartedDateTime).Microseconds())/1000)
@@ -93,12 +116,13 @@ func (a *archive) frame(entry *events.Entry) bool {
 	data := entry.Data.(*events.WebSocket)
 	key := requestKey{entry.TargetID, data.RequestID}
 	socket := cmp.Or(a.sockets[key], &exchange{})
-	if a.sockets[key] = socket; a.frames == maxFrames {
+	a.sockets[key] = socket
+	if a.frames == maxFrames {
 		socket.framesCut++
-	} else {
-		a.frames++
-		socket.frames = append(socket.frames, frameOf(entry, data))
+		return true
 	}
+	a.frames++
+	socket.frames = append(socket.frames, frameOf(entry, data))
 	return true
 }
 
@@ -119,10 +143,14 @@ func (a *archive) request(entry *events.Entry) bool {
 	if x == nil {
 		x = cmp.Or(a.sockets[key], &exchange{})
 		delete(a.sockets, key)
-		x.key, x.lane, x.pageID = key, entry.Lane, a.pageOf(entry, data.RequestID)
-		a.open[key], a.waiting = x, append(a.waiting, x)
+		x.key = key
+		x.lane = entry.Lane
+		x.pageID = a.pageOf(entry, data.RequestID)
+		a.open[key] = x
+		a.waiting = append(a.waiting, x)
 	}
-	if x.Request = data; entry.Type == events.TypeResponse {
+	x.Request = data
+	if entry.Type == events.TypeResponse {
 		x.headersMs = data.DurationMs
 	}
 	if !x.Pending {
@@ -130,7 +158,8 @@ func (a *archive) request(entry *events.Entry) bool {
 	}
 	for len(a.waiting) > 0 && (!a.waiting[0].Pending || len(a.waiting)-len(a.open) > maxHeldBack) {
 		first := a.waiting[0]
-		if a.waiting = a.waiting[1:]; first.Pending {
+		a.waiting = a.waiting[1:]
+		if first.Pending {
 			a.waiting = append(a.waiting, first)
 		} else {
 			a.write(first)

@@ -103,7 +103,8 @@ func frameOf(entry *events.Entry, data *events.WebSocket) harFrame {
 func (x *exchange) entries() []*harEntry {
 	var entries []*harEntry
 	for _, hop := range x.Redirects {
-		entries = append(entries, x.entry(&events.Request{Method: hop.Method, URL: hop.URL, Status: hop.Status, StatusText: http.StatusText(hop.Status)}))
+		redirect := &events.Request{Method: hop.Method, URL: hop.URL, Status: hop.Status, StatusText: http.StatusText(hop.Status)}
+		entries = append(entries, x.entry(redirect))
 	}
 	last := x.entry(x.Request)
 	last.Timings, last.Time = x.timings()
@@ -121,21 +122,41 @@ func (x *exchange) entries() []*harEntry {
 	return entries
 }
 
-func (x *exchange) entry(r *events.Request) *harEntry {
-	version := cmp.Or(map[string]string{"h2": "HTTP/2.0", "h3": "HTTP/3.0"}[r.Protocol], strings.ToUpper(r.Protocol))
-	entry := &harEntry{
-		PageRef: x.pageID, StartedDateTime: x.StartedAt, ResourceType: strings.ToLower(x.ResourceType),
-		RequestID: x.key.requestID, TargetID: x.key.targetID, Lane: x.lane,
-		Request:  harRequest{Method: r.Method, URL: strictURL(r.URL), harMessage: message(version, r.RequestHeaders), QueryString: query(r.URL)},
-		Response: harResponse{Status: r.Status, StatusText: r.StatusText, harMessage: message(version, r.ResponseHeaders), TransferSize: r.Size, Error: r.ErrorText},
-		Timings:  harTimings{DNS: unknown, Connect: unknown, SSL: unknown},
+func httpVersion(protocol string) string {
+	switch protocol {
+	case "h2":
+		return "HTTP/2.0"
+	case "h3":
+		return "HTTP/3.0"
 	}
-	entry.Response.Content.Size, entry.Response.Content.MimeType = r.Size, cmp.Or(r.MimeType, "x-unknown")
+	return strings.ToUpper(protocol)
+}
+
+func (x *exchange) entry(r *events.Request) *harEntry {
+	version := httpVersion(r.Protocol)
+	entry := &harEntry{
+		PageRef:         x.pageID,
+		StartedDateTime: x.StartedAt,
+		ResourceType:    strings.ToLower(x.ResourceType),
+		RequestID:       x.key.requestID,
+		TargetID:        x.key.targetID,
+		Lane:            x.lane,
+		Request: harRequest{
+			Method: r.Method, URL: strictURL(r.URL), harMessage: message(version, r.RequestHeaders), QueryString: query(r.URL),
+		},
+		Response: harResponse{
+			Status: r.Status, StatusText: r.StatusText, harMessage: message(version, r.ResponseHeaders), TransferSize: r.Size, Error: r.ErrorText,
+		},
+		Timings: harTimings{DNS: unknown, Connect: unknown, SSL: unknown},
+	}
+	entry.Response.Content.Size = r.Size
+	entry.Response.Content.MimeType = cmp.Or(r.MimeType, "x-unknown")
 	if !r.HasPostData {
 		entry.Request.BodySize = 0
 	}
 	if r.FromCache {
-		entry.FromCache, entry.Response.BodySize = "disk", 0
+		entry.FromCache = "disk"
+		entry.Response.BodySize = 0
 	}
 	return entry
 }
@@ -147,8 +168,13 @@ func (x *exchange) timings() (harTimings, float64) {
 	round := func(ms float64) float64 { return max(0, math.Round(ms*1000)/1000) }
 	explained := t.DNS + t.Connect + t.Send + t.Wait
 	phases := harTimings{
-		Blocked: round(headersMs - explained), DNS: cmp.Or(t.DNS, unknown), Connect: cmp.Or(t.Connect, unknown), SSL: cmp.Or(t.TLS, unknown),
-		Send: t.Send, Wait: t.Wait, Receive: round(x.DurationMs - headersMs),
+		Blocked: round(headersMs - explained),
+		DNS:     cmp.Or(t.DNS, unknown),
+		Connect: cmp.Or(t.Connect, unknown),
+		SSL:     cmp.Or(t.TLS, unknown),
+		Send:    t.Send,
+		Wait:    t.Wait,
+		Receive: round(x.DurationMs - headersMs),
 	}
 	return phases, round(phases.Blocked + explained + phases.Receive)
 }

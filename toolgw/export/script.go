@@ -1,19 +1,17 @@
 package export
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
+	"io"
 	"maps"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/events"
-	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 )
 
@@ -22,6 +20,9 @@ var findTabSource string
 
 // maxTabURLs bounds the addresses by which a tab is found again.
 const maxTabURLs = 5
+
+// refPattern tells a ref from a selector, where an argument takes either.
+var refPattern = regexp.MustCompile(`^[\[@]*e\d+\]*$`)
 
 // script is a replay in the making. All text from the journal reaches it through literal.
 type script struct {
@@ -46,16 +47,24 @@ type tab struct {
 	urls     []string
 }
 
-func (e Export) script(ctx context.Context, out *bufio.Writer) error {
+func (j *job) script(ctx context.Context) error {
 	s := &script{tabs: map[string]*tab{}}
-	if err := e.each(ctx, []events.Kind{events.KindCall, events.KindPage, events.KindTarget, events.KindLane}, s.take); err != nil {
+	if err := j.each(ctx, []events.Kind{events.KindCall, events.KindPage, events.KindTarget, events.KindLane}, s.take); err != nil {
 		return err
 	}
 	if s.calls == 0 {
-		return fault.New(fault.NotFound, "no action is recorded for %.200q", cmp.Or(e.TargetID, e.Lane)).Next("give the lane that acted; chrome_timeline shows what a lane did")
+		return j.notFound("no action is recorded").Next("give the lane that acted; chrome_timeline shows what a lane did")
 	}
 	// Python reads an encoding from a comment in the first two lines, so those are fixed.
-	fmt.Fprintf(out, "# Recorded by cdp-node. Replay it with: cdp-node run FILE\n#\n# The actions of %s.\n", literal(cmp.Or(e.Lane, e.TargetID)))
+	fmt.Fprintf(j.out, "# Recorded by cdp-node. Replay it with: cdp-node run FILE\n#\n# The actions of %s.\n", literal(cmp.Or(j.Lane, j.TargetID)))
+	if missing := j.missing.String(); missing != "" {
+		fmt.Fprintf(j.out, "# This script may be incomplete: %s.\n", strings.Trim(literal(missing), `"`))
+	}
+	s.write(j.out)
+	return nil
+}
+
+func (s *script) write(out io.Writer) {
 	if !s.opened {
 		fmt.Fprint(out, "# The lane's earlier actions, if it had any, are not included.\n")
 	}
@@ -81,7 +90,6 @@ if missing:
 		}
 		fmt.Fprint(out, l.text+"\n")
 	}
-	return nil
 }
 
 func (s *script) tab(id string) *tab {
@@ -92,8 +100,9 @@ func (s *script) tab(id string) *tab {
 }
 
 func (s *script) add(format string, args ...any) *line {
-	s.lines = append(s.lines, &line{text: fmt.Sprintf(format, args...)})
-	return s.lines[len(s.lines)-1]
+	added := &line{text: fmt.Sprintf(format, args...)}
+	s.lines = append(s.lines, added)
+	return added
 }
 
 func (s *script) take(entry *events.Entry) bool {
@@ -102,7 +111,9 @@ func (s *script) take(entry *events.Entry) bool {
 		if entry.Type == events.TypeOpened && s.calls > 0 {
 			s.add("# The lane was closed here, and opened anew.")
 		}
-		s.opened = s.opened || entry.Type == events.TypeOpened && s.calls == 0
+		if entry.Type == events.TypeOpened && s.calls == 0 {
+			s.opened = true
+		}
 	case *events.Page:
 		s.tab(entry.TargetID).visited(data.URL)
 	case *events.Target:
@@ -117,7 +128,8 @@ func (s *script) take(entry *events.Entry) bool {
 }
 
 func (t *tab) visited(url string) {
-	if url = url[:strings.IndexAny(url+"?", "?#")]; url != "" && !slices.Contains(t.urls, url) {
+	url = url[:strings.IndexAny(url+"?", "?#")]
+	if url != "" && !slices.Contains(t.urls, url) {
 		t.urls = append(t.urls[max(0, len(t.urls)-maxTabURLs+1):], url)
 	}
 }
@@ -145,7 +157,8 @@ func (s *script) call(targetID string, call *events.Call) {
 		if args[name] == nil {
 			continue
 		}
-		if value := s.member(call, args, name); needsQuotes(name) {
+		value := s.member(call, args, name)
+		if needsQuotes(name) {
 			text += fmt.Sprintf(", **{%s: %s}", literal(name), value)
 		} else {
 			text += fmt.Sprintf(", %s=%s", name, value)
@@ -157,9 +170,6 @@ func (s *script) call(targetID string, call *events.Call) {
 	}
 }
 
-// expression is Python that the export itself wrote.
-type expression string
-
 // rename replaces the refs and tab ids in arguments, which mean nothing in another run.
 func (s *script) rename(call *events.Call, args map[string]any) {
 	if id, ok := args["targetId"].(string); ok && id != "" {
@@ -168,10 +178,8 @@ func (s *script) rename(call *events.Call, args map[string]any) {
 	if _, ok := args["sessionId"].(string); ok {
 		args["sessionId"] = s.input("session", "the CDP session for "+call.Tool)
 	}
-	if to, ok := args["to"].(string); ok {
-		if _, isRef := page.RefNumber(to); isRef {
-			args["to"] = map[string]any{"ref": to}
-		}
+	if to, ok := args["to"].(string); ok && refPattern.MatchString(to) {
+		args["to"] = map[string]any{"ref": to}
 	}
 	holders := []any{args, args["to"]}
 	if fields, ok := args["fields"].([]any); ok {
@@ -208,98 +216,20 @@ func (s *script) tabVariable(id string) expression {
 		return expression(t.variable)
 	}
 	s.named++
-	if t.variable = fmt.Sprint("tab_", s.named); t.first != nil {
+	t.variable = fmt.Sprint("tab_", s.named)
+	if t.first != nil {
 		t.first.assigns = t.variable
 	} else {
 		s.findsTab = true
-		s.add("%s = find_tab(%s)", t.variable, s.list(nil, "", anyOf(t.urls)))
+		s.add("%s = find_tab(%s)", t.variable, literals(t.urls))
 	}
 	return expression(t.variable)
 }
 
-func anyOf(texts []string) (items []any) {
-	for _, text := range texts {
-		items = append(items, expression(literal(text)))
+func literals(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = literal(text)
 	}
-	return items
-}
-
-// member is value for a member of an object, whose element gives an input its name.
-func (s *script) member(call *events.Call, members map[string]any, name string) string {
-	about := name
-	if name == "value" || name == "text" {
-		about = labelOf(call, members, name)
-	}
-	return s.value(call, about, members[name])
-}
-
-func labelOf(call *events.Call, members map[string]any, otherwise string) string {
-	name, _ := members["name"].(string)
-	selector, _ := members["selector"].(string)
-	for _, element := range call.Elements {
-		if element.Selector == selector && element.Name == name && element.Label != "" {
-			return element.Label
-		}
-	}
-	return cmp.Or(name, selector, otherwise)
-}
-
-// value writes a JSON value as Python. What the journal left out, masked or cut becomes an input.
-func (s *script) value(call *events.Call, about string, value any) string {
-	switch v := value.(type) {
-	case expression:
-		return string(v)
-	case string:
-		if strings.Contains(v, events.Masked) || strings.Contains(v, "…[truncated ") {
-			return string(s.input(about, fmt.Sprintf("%s in %s, recorded as %s", literal(about), call.Tool, literal(events.Cut(v, 500)))))
-		}
-		return literal(v)
-	case bool:
-		return map[bool]string{true: "True", false: "False"}[v]
-	case float64:
-		return strconv.FormatFloat(v, 'f', -1, 64)
-	case []any:
-		return "[" + s.list(call, about, v) + "]"
-	case map[string]any:
-		if length, lost := lengthOf(v); lost {
-			return string(s.input(about, fmt.Sprintf("%s in %s, of length %.0f", literal(about), call.Tool, length)))
-		}
-		var members []string
-		for _, name := range slices.Sorted(maps.Keys(v)) {
-			members = append(members, literal(name)+": "+s.member(call, v, name))
-		}
-		return "{" + strings.Join(members, ", ") + "}"
-	}
-	return "None"
-}
-
-func (s *script) list(call *events.Call, about string, items []any) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = s.value(call, about, item)
-	}
-	return strings.Join(texts, ", ")
-}
-
-// lengthOf recognises what the journal keeps in place of a private value.
-func lengthOf(members map[string]any) (float64, bool) {
-	length, ok := members["length"].(float64)
-	return length, ok && len(members) == 1
-}
-
-// input declares a variable, named after the ASCII letters and digits of what it is for.
-func (s *script) input(what, about string) expression {
-	words := strings.FieldsFunc(strings.ToUpper(what), func(r rune) bool { return (r < 'A' || r > 'Z') && (r < '0' || r > '9') })
-	name := fmt.Sprintf("%.40s", strings.Join(append([]string{fmt.Sprint("INPUT_", len(s.inputs)+1)}, words...), "_"))
-	s.inputs = append(s.inputs, input{name, about})
-	return expression(name)
-}
-
-// literal is a Python string on one line. Go's escapes are all Python's too, and mean the same in valid UTF-8.
-func literal(text string) string { return strconv.Quote(strings.ToValidUTF8(text, "\uFFFD")) }
-
-// needsQuotes reports whether a name cannot be written as a Python keyword argument.
-func needsQuotes(name string) bool {
-	return name == "" || strings.ContainsFunc(name, func(r rune) bool { return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') }) ||
-		slices.Contains([]string{"and", "as", "async", "await", "break", "class", "continue", "def", "else", "except", "for", "from", "global", "if", "import", "in", "is", "not", "or", "pass", "return", "with"}, name)
+	return strings.Join(quoted, ", ")
 }

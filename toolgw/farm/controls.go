@@ -8,9 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"time"
 
-	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/roster"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
@@ -98,40 +96,6 @@ func (h *Hub) status(ctx context.Context, c *toolgw.Call, _ *struct{}) (*toolgw.
 		}
 	}
 	return status, nil
-}
-
-func (h *Hub) sync(ctx context.Context, _ *toolgw.Call, args *wire.SyncArgs) (*struct{}, error) {
-	if err := h.awaitMirrors(ctx, args.Whole); err != nil {
-		return nil, err
-	}
-	return nil, h.Local.Log.Sync(ctx)
-}
-
-// resumeLimit is how long JetStream may take to resume a mirror, after either end has restarted.
-const resumeLimit = 40 * time.Second
-
-// awaitMirrors waits for the mirror of each worker that is up to have all that this has stored. See wire.SyncArgs.
-func (h *Hub) awaitMirrors(ctx context.Context, whole bool) error {
-	limit := lostAfter / 2
-	if whole {
-		limit = resumeLimit
-	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	nodes := h.placements.statuses()
-	behind := make([]error, len(nodes))
-	h.eachWorker(nodes, func(i int, p *peer) {
-		p.control(ctx, wire.Request{Tool: wire.ControlSync}) // If its store fails, there is still what it stored before.
-		var status toolgw.Status
-		if p.control(ctx, wire.Request{Tool: wire.ControlStatus}).Decode(&status) != nil || len(status.Nodes) == 0 {
-			return
-		}
-		if !h.Local.Log.AwaitMirror(ctx, p.name, status.Nodes[0].Store.LastSeq) && whole {
-			behind[i] = fault.New(fault.Timeout, "the hub does not have the newest events of %s yet", p.name).
-				Next("try again in a minute, or read them on that node")
-		}
-	})
-	return cmp.Or(behind...)
 }
 
 // eachWorker runs ask for all of the nodes that are up, but for the hub, at once, and waits.

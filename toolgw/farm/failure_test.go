@@ -134,6 +134,7 @@ func TestMirrorFollowsAWorkerThatLostItsLastEvents(t *testing.T) {
 	store, onDisk := filepath.Join(worker.Home, "store"), rig.Dir(t)
 	rig.Check(t, os.CopyFS(onDisk, os.DirFS(store)))
 	say("unsynced", 500)
+	rig.Eventually(t, "the hub has all", func() bool { return len(history(hub.Program)) == 501 })
 
 	worker.Kill()
 	rig.Check(t, os.RemoveAll(store))
@@ -141,7 +142,7 @@ func TestMirrorFollowsAWorkerThatLostItsLastEvents(t *testing.T) {
 	worker.start()
 	awaitHealth(c, "up", "w")
 	say("after", 1)
-	if got := history(hub.Program); !slices.Equal(got, []string{"synced", "after"}) {
+	if got := history(hub.Program); !slices.Equal(got, slices.Concat([]string{"synced"}, slices.Repeat([]string{"unsynced"}, 500), []string{"after"})) {
 		t.Errorf("the hub has %.100v", got)
 	}
 }

@@ -22,7 +22,7 @@ type Hub struct {
 	placements *placements
 	controls   map[string]*toolgw.Tool // They answer for the whole farm, in place of the node's own.
 	order      order
-	mirrors    *mirrors
+	mirrors    *buffers.Mirrors
 }
 
 // StartHub takes the hub's part. disconnect drops a revoked member's link.
@@ -32,10 +32,12 @@ func StartHub(ctx context.Context, config Config, members *roster.Roster, discon
 		return nil, err
 	}
 	h := &Hub{server: newServer(config), roster: members, disconnect: disconnect}
-	h.mirrors = &mirrors{server: h.server, origins: map[string]buffers.Origin{}}
 	h.controls = h.defineControls()
 	h.placements, err = openPlacements(ctx, config.Local.State, members, in)
 	if err != nil {
+		return nil, err
+	}
+	if err := h.openMirrors(ctx); err != nil {
 		return nil, err
 	}
 	if _, err := config.Conn.Subscribe(helloPrefix+"*", h.takeHello); err != nil {
@@ -68,7 +70,7 @@ func (h *Hub) takeHello(message *nats.Msg) {
 	if h.roleOf(name) != roster.Worker || jsonx.Unmarshal(message.Data, &said) != nil || said.Version != h.Version {
 		return
 	}
-	h.mirrors.ensure(name, said.Origin)
+	h.mirrors.Heard(name, said.Origin)
 	w, orphans := h.placements.heard(name, said)
 	if len(orphans) > 0 {
 		h.spawn(func() { h.closeOrphans(w, orphans) })

@@ -33,16 +33,14 @@ func (h *Hub) route(ctx context.Context, c laneCall) wire.Result {
 	shownLane, _ := wire.ShownLane(tenant, c.Place.Lane)
 	ofLane := h.placements.nodeOfLane(c.Place.Lane)
 	ofTab := h.nodeOfTab(ctx, c.Place.TargetID)
+	if result, answered := h.readFromCopies(ctx, c, ofLane, ofTab); answered {
+		return result
+	}
 	want := placement{Lane: c.Place.Lane, Node: ofTab, Tenant: tenant, Isolated: c.LaneOptions.Isolated, Labels: c.LaneOptions.Labels}
 	tabIsElsewhere := ofTab != "" && ofLane != "" && ofTab != ofLane
 	switch {
 	case c.ClosesLane && ofLane == "":
 		return wire.Refusal(fault.New(fault.NotFound, "there is no lane %q", shownLane).Next("browser_lane list names them"))
-	case c.ReadsLog == toolgw.LaneLog && ofLane == "": // Asking after a closed lane must not open it again, perhaps elsewhere.
-		if err := h.awaitMirrors(ctx, true); err != nil {
-			return wire.Refusal(err)
-		}
-		return h.mirrors.readLane(ctx, c.Place.Lane, c.request)
 	case tabIsElsewhere && c.SelectsTab:
 		return wire.Refusal(fault.New(fault.Conflict, "that tab is on node %s, and the lane on %s", ofTab, ofLane).
 			Next("give its targetId with each call, or select it in a new lane"))
@@ -73,7 +71,7 @@ func (h *Hub) nodeOfTab(ctx context.Context, targetID string) string {
 	if node := h.placements.nodeOfTab(targetID); node != "" {
 		return node
 	}
-	return h.mirrors.nodeOf(ctx, targetID)
+	return h.nodeOfClosedTab(ctx, targetID)
 }
 
 func (h *Hub) callWorker(ctx context.Context, placed *placedCall, c laneCall) wire.Result {

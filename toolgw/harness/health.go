@@ -33,8 +33,12 @@ func (h *Host) healthControl() *toolgw.Tool {
 	return tools.Define(&h.set, toolgw.Tool{Name: wire.ControlHealth, Traits: toolgw.Traits{Internal: true}}, h.checkHealth)
 }
 
-// probeLimit bounds each check that runs a program.
-const probeLimit = 10 * time.Second
+const (
+	// probeLimit bounds each check that runs a program.
+	probeLimit = 10 * time.Second
+	// auditLimit is how long browser_status reads the record.
+	auditLimit = 200 * time.Millisecond
+)
 
 // Health is what browser_status gives.
 type Health struct {
@@ -103,6 +107,9 @@ func (h *Host) checkHealth(ctx context.Context, c *tools.Call, _ *struct{}) (*He
 	health.check("browser", fmt.Sprintf("%s, %s", node.Browser.BrowserVersion, node.Mode), connectErr)
 	h.checkPython(ctx, c, health)
 	health.checkStore(s)
+	if !c.Internal { // cdp-node doctor asks for a longer look of its own.
+		health.Doctor += c.Gateway.AuditRecord(ctx, auditLimit).Doctor + "\n"
+	}
 	health.listLanes(c, node.Lanes)
 	health.checkAutopilot(s)
 	health.OK = len(health.FailedChecks) == 0

@@ -41,8 +41,18 @@ func (a *API) ServeEvents(conn *nats.Conn, version string) {
 	a.Private.HandleFunc("GET /v1/export/{format}", h.export)
 }
 
-// options reads a request's filters, and waits until all that was recorded before it can be read.
-func (h *history) options(r *http.Request, noFollow bool) (options events.Options, err error) {
+// open reads a request's filters, and waits until all that was recorded before it can be read.
+// It also gives the losses that a feed cannot know of yet.
+func (h *history) open(r *http.Request, noFollow bool) (events.Options, []events.Gap, error) {
+	options, err := feedOptions(r, noFollow)
+	if err != nil {
+		return options, nil, err
+	}
+	unstored, err := h.client.Sync(r.Context(), options)
+	return options, unstored, err
+}
+
+func feedOptions(r *http.Request, noFollow bool) (options events.Options, err error) {
 	options.NoFollow = noFollow
 	const hint = "the parameters are kind, lane, target, node, cursor and follow"
 	query, err := url.ParseQuery(r.URL.RawQuery)
@@ -69,9 +79,7 @@ func (h *history) options(r *http.Request, noFollow bool) (options events.Option
 		}
 	}
 	// On a reconnect the URL still has the first cursor.
-	if options.After, err = events.ParseCursor(cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("cursor"))); err == nil {
-		err = h.client.Sync(r.Context(), options.NoFollow)
-	}
+	options.After, err = events.ParseCursor(cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("cursor")))
 	return options, err
 }
 
@@ -98,7 +106,7 @@ func (w *patientWriter) Write(data []byte) (int, error) {
 }
 
 func (h *history) events(w http.ResponseWriter, r *http.Request) {
-	options, err := h.options(r, false)
+	options, unstored, err := h.open(r, false)
 	if err == nil && h.hub.Feeds() >= maxFeeds {
 		err = fault.New(fault.Busy, "the node has its limit of %d event streams", maxFeeds).Next("close one, or subscribe through NATS")
 	}
@@ -106,6 +114,9 @@ func (h *history) events(w http.ResponseWriter, r *http.Request) {
 	options.OnGap = func(gap events.Gap) {
 		data, _ := jsonx.Marshal(gap)
 		notices = appendNotice(notices, "gap", data)
+	}
+	for _, gap := range unstored {
+		options.OnGap(gap)
 	}
 	var feed *events.Feed
 	if err == nil {
@@ -153,7 +164,7 @@ func appendNotice(text []byte, name string, data []byte) []byte {
 }
 
 func (h *history) export(w http.ResponseWriter, r *http.Request) {
-	options, err := h.options(r, true)
+	options, unstored, err := h.open(r, true)
 	out, format := &patientWriter{ResponseWriter: w}, r.PathValue("format")
 	if err == nil {
 		file := map[string]struct{ mimeType, extension string }{
@@ -161,7 +172,8 @@ func (h *history) export(w http.ResponseWriter, r *http.Request) {
 		}[format]
 		w.Header().Set("Content-Type", file.mimeType)
 		w.Header().Set("Content-Disposition", `attachment; filename="cdp-node.`+file.extension+`"`)
-		err = export.Export{Conn: h.conn, Version: h.version, Filter: options.Filter, After: options.After}.Write(r.Context(), format, out)
+		history := export.Export{Conn: h.conn, Version: h.version, Filter: options.Filter, After: options.After, Unstored: unstored}
+		_, err = history.Write(r.Context(), format, out)
 	}
 	if err != nil && out.begun {
 		panic(http.ErrAbortHandler) // A broken connection, so that half a file is not taken for a whole one.

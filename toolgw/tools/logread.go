@@ -35,6 +35,8 @@ type pageEnd struct {
 	More       bool   `json:"more"`
 	Earlier    bool   `json:"earlier,omitempty"`
 	Dropped    uint64 `json:"dropped,omitempty"`
+	// Note says why events are missing from the part that was read.
+	Note string `json:"note,omitempty"`
 	// RecordingSince tells an empty answer from one that proves nothing.
 	RecordingSince *time.Time `json:"recordingSince,omitempty"`
 	Warning        string     `json:"warning,omitempty"`
@@ -109,6 +111,7 @@ func (c *Call) readLog(
 		return nil, pageEnd{}, err
 	}
 	end := pageEnd{NextCursor: found.NextCursor, More: found.More, Earlier: found.Earlier, Dropped: found.Dropped}
+	end.Note = found.Missing.String()
 	from := valueOr(p.Cursor, 0)
 	if end.Earlier {
 		from = found.Events[0].Seq

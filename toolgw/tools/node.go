@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"time"
 
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/toolgw"
@@ -21,6 +22,7 @@ func init() {
 
 	register(control(wire.ControlStatus, toolgw.OnHub), nodeStatus)
 	register(control(wire.ControlSync, toolgw.OnHub), syncLog)
+	register(control(wire.ControlAudit, toolgw.OnHub), auditRecord)
 	register(control(wire.ControlConnect, toolgw.OnHubForOperator), connect)
 	register(control(wire.ControlDisconnect, toolgw.OnHubForOperator), disconnect)
 	register(control(wire.ControlStop, toolgw.OnCaller), stop)
@@ -46,8 +48,15 @@ func nodeStatus(ctx context.Context, c *Call, _ *none) (*toolgw.Status, error) {
 	return &toolgw.Status{Nodes: []toolgw.NodeStatus{c.Gateway.Status(ctx)}}, nil
 }
 
-func syncLog(ctx context.Context, c *Call, _ *wire.SyncArgs) (*none, error) {
-	return nil, c.Gateway.Log.Sync(ctx)
+func syncLog(ctx context.Context, c *Call, args *wire.SyncArgs) (*wire.Synced, error) {
+	return c.Gateway.SyncLog(ctx, *args)
+}
+
+// auditLimit is how long cdp-node doctor reads the record.
+const auditLimit = 10 * time.Second
+
+func auditRecord(ctx context.Context, c *Call, _ *none) (*wire.Audit, error) {
+	return c.Gateway.AuditRecord(ctx, auditLimit), nil
 }
 
 func connect(ctx context.Context, c *Call, _ *none) (*toolgw.Status, error) {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/events"
-	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
@@ -83,16 +82,16 @@ func readTimeline(ctx context.Context, c *Call, args *timelineArgs) (*timelineRe
 		Cursor:   args.Cursor,
 		Limit:    clampLimit(args.Limit, defaultSteps),
 		Shows:    func(tool string) bool { return c.traitsOf(tool).ReadsLog != toolgw.LaneLog },
-		Acts:     func(tool string) bool { return c.traitsOf(tool) != ReadsInTurn },
 	})
-	if fault.Is(err, fault.Conflict) {
-		err = toolgw.Invalid(err.Error(), "leave cursor out for the newest calls, or give 0 to start at the beginning")
-	}
 	if err != nil {
 		return nil, err
 	}
-	result := &timelineResult{Events: make([]timelineStep, len(found.Steps)),
-		pageEnd: pageEnd{NextCursor: found.NextCursor, More: found.More, Earlier: found.Earlier, Dropped: found.Dropped}}
+	for _, gap := range c.Gateway.Log.Unstored() {
+		found.Missing.Add(gap)
+	}
+	end := pageEnd{NextCursor: found.NextCursor, More: found.More, Earlier: found.Earlier}
+	end.Dropped, end.Note = found.Missing.Missed(), found.Missing.String()
+	result := &timelineResult{Events: make([]timelineStep, len(found.Steps)), pageEnd: end}
 	for i, step := range found.Steps {
 		result.Events[i] = stepOf(step)
 	}

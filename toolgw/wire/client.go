@@ -95,11 +95,13 @@ func (c *Client) Control(ctx context.Context, name string, args any) Reply {
 	return c.Call(ctx, Request{Tool: name, Internal: true, Args: data})
 }
 
-// Sync waits until a reader would get all that has been recorded. It fails only for a reader that wants a whole history.
-func (c *Client) Sync(ctx context.Context, whole bool) error {
-	reply := c.Control(ctx, ControlSync, SyncArgs{Whole: whole})
-	if !whole {
-		return nil
+// Sync waits until a feed would get all that has been recorded, and returns the losses that it cannot know of yet.
+// It fails only for a feed that wants a whole history.
+func (c *Client) Sync(ctx context.Context, feed events.Options) ([]events.Gap, error) {
+	var synced Synced
+	err := c.Control(ctx, ControlSync, SyncArgs{Whole: feed.NoFollow, OfLane: feed.Lane, OfTab: feed.TargetID}).Decode(&synced)
+	if !feed.NoFollow {
+		return synced.Unstored, nil
 	}
-	return reply.Decode(new(struct{}))
+	return synced.Unstored, err
 }

@@ -3,6 +3,7 @@ package wire
 import (
 	"time"
 
+	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 )
 
@@ -14,7 +15,8 @@ const (
 	ControlConnect    = "connect"    // Lifts a disconnect, connects, and gives the status.
 	ControlDisconnect = "disconnect" // Gives the status. Tools answer not_connected until a connect.
 	ControlRelease    = "release"    // Closes the lane that a Place names.
-	ControlSync       = "sync"       // SyncArgs. Answers once all that has been recorded is in the stream.
+	ControlSync       = "sync"       // SyncArgs gives Synced, once all that has been recorded is in the stream.
+	ControlAudit      = "audit"      // Gives Audit.
 	ControlHealth     = "health"     // Gives what browser_status does, even with that tool switched off.
 	ControlMetrics    = "metrics"    // Gives Metrics.
 	ControlStop       = "stop"
@@ -82,6 +84,22 @@ type Listing struct {
 type SyncArgs struct {
 	// Whole makes a hub wait for a mirror that is behind its worker, or else fail. Otherwise it waits only a moment.
 	Whole bool `json:"whole,omitempty"`
+	// OfLane and OfTab, if set, spare the wait for a flood elsewhere.
+	OfLane string `json:"ofLane,omitempty"`
+	OfTab  string `json:"ofTab,omitempty"`
+}
+
+// Synced answers a sync.
+type Synced struct {
+	// Unstored tells of events that a store is refusing now, of which no feed can know yet.
+	Unstored []events.Gap `json:"unstored,omitempty"`
+}
+
+// Audit says what is missing from the record.
+type Audit struct {
+	Gaps []events.Gap `json:"gaps,omitempty"`
+	// Doctor says it in lines for a person.
+	Doctor string `json:"doctor"`
 }
 
 // Metrics are a node's, in Prometheus's text format.

@@ -201,7 +201,7 @@ func (n *Node) openStore(ctx context.Context, s *settings.Settings, callsConn *n
 	var opening sync.WaitGroup
 	opening.Go(func() { state, stateErr = buffers.OpenState(ctx, callsConn, name) })
 	retention := buffers.Retention{Bytes: int64(s.RetainBytes), Age: time.Duration(s.RetainAge), PerSubject: s.RetainPerSubject}
-	n.log, err = buffers.OpenLog(ctx, storeConn, name, retention)
+	n.log, err = buffers.OpenLog(ctx, storeConn, buffers.Config{Node: name, Dir: s.InHome("store"), Retention: retention})
 	opening.Wait()
 	if err != nil {
 		return nil, err
