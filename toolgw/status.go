@@ -22,29 +22,29 @@ type Status struct {
 
 // Guest is a client or an observer of a farm.
 type Guest struct {
-	Name string `json:"name"`
-	Role string `json:"role"`
+	Name string `json:"name" mask:"-"`
+	Role string `json:"role" mask:"-"`
 }
 
 // NodeStatus describes one node.
 type NodeStatus struct {
-	Name      string         `json:"name"`
-	Version   string         `json:"version"`
+	Name      string         `json:"name" mask:"-"`
+	Version   string         `json:"version" mask:"-"`
 	Pid       int            `json:"pid"`
-	Home      string         `json:"home"`
+	Home      string         `json:"home" mask:"-"`
 	StartedAt time.Time      `json:"startedAt"`
-	Mode      string         `json:"mode"` // dedicated, system, or attached for a cdp-url.
+	Mode      string         `json:"mode" mask:"-"` // dedicated, system, or attached for a cdp-url.
 	Browser   browser.Status `json:"browser"`
 	Targets   int            `json:"targets"`
 	Lanes     []LaneStatus   `json:"lanes"`
 	Store     buffers.Health `json:"store"`
 
 	// In a farm:
-	Role     string   `json:"role,omitempty"`
-	Health   string   `json:"health,omitempty"` // up, draining, lost or invited.
-	Load     int      `json:"load,omitempty"`   // The lanes of all clients.
+	Role     string   `json:"role,omitempty" mask:"-"`
+	Health   string   `json:"health,omitempty" mask:"-"` // up, draining, lost or invited.
+	Load     int      `json:"load,omitempty"`            // The lanes of all clients.
 	MaxLanes int      `json:"maxLanes,omitempty"`
-	Labels   []string `json:"labels,omitempty"`
+	Labels   []string `json:"labels,omitempty" mask:"-"`
 }
 
 // LaneStatus describes a lane.
@@ -90,7 +90,7 @@ func LanesOf(tenant string, lanes []LaneStatus) []LaneStatus {
 
 // LaneClosed is the result of closing a lane.
 type LaneClosed struct {
-	Lane       string `json:"lane"`
+	Lane       string `json:"lane" mask:"-"`
 	Closed     bool   `json:"closed"`
 	ClosedTabs int    `json:"closedTabs"`
 	Hint       string `json:"hint,omitempty"`

@@ -61,7 +61,7 @@ const (
 
 // Status describes the connection.
 type Status struct {
-	Phase          string     `json:"phase"`
+	Phase          string     `json:"phase" mask:"-"`
 	Launched       bool       `json:"launched,omitempty"`
 	Pid            int        `json:"pid,omitempty"`
 	Endpoint       string     `json:"endpoint,omitempty"`

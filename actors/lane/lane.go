@@ -194,14 +194,14 @@ func (l *Lane) idle() time.Duration {
 
 // Status describes a lane.
 type Status struct {
-	Name     string   `json:"name"`
+	Name     string   `json:"name" mask:"-"`
 	Isolated bool     `json:"isolated,omitempty"` // Otherwise it shares the profile's cookies.
-	TargetID string   `json:"targetId,omitempty"`
+	TargetID string   `json:"targetId,omitempty" mask:"-"`
 	URL      string   `json:"url,omitempty"`
 	Tabs     []string `json:"tabs,omitempty"`
 	Calls    int      `json:"calls"`
 	IdleMs   int64    `json:"idleMs"`
-	Running  string   `json:"running,omitempty"`
+	Running  string   `json:"running,omitempty" mask:"-"`
 	Waiting  int      `json:"waiting,omitempty"`
 	// NeedsPerson says that one of its tabs has a request that no person has answered.
 	NeedsPerson bool `json:"needsPerson,omitempty"`

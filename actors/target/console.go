@@ -11,6 +11,7 @@ import (
 	"github.com/cdp-node/cdp-node/actors/target/debug"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/jsvalue"
+	"github.com/cdp-node/cdp-node/internal/mask"
 )
 
 const (
@@ -147,7 +148,7 @@ func (s *state) publishLine(from *session, eventType string, at time.Time, line 
 	if from.messages%releaseEvery == 0 {
 		from.Send("Runtime.releaseObjectGroup", runtime.NewReleaseObjectGroupArgs("console"))
 	}
-	line.Text = events.MaskAndCut(line.Text, events.MaxText)
+	line.Text = mask.TextUpTo(line.Text, events.MaxText)
 	line.Source = cmp.Or(line.Source, from.Source())
 	var patience time.Duration
 	if len(line.Stack) > 0 {

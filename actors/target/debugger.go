@@ -10,6 +10,7 @@ import (
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/mask"
 )
 
 const (
@@ -231,7 +232,7 @@ func (d Debugger) MapFailures(ctx context.Context) (failures []string, err error
 	err = d.tab.ask(ctx, func(s *state) { failures = s.debugger.MapFailures() })
 	failures = failures[:min(len(failures), maxListed)]
 	for i, failure := range failures {
-		failures[i] = events.MaskAndCut(failure, 400)
+		failures[i] = mask.TextUpTo(failure, 400)
 	}
 	return failures, err
 }

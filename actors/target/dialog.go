@@ -4,10 +4,11 @@ import (
 	cdppage "github.com/mafredri/cdp/protocol/page"
 
 	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/mask"
 )
 
 func (s *state) dialogOpening(from *session, event *events.Dialog) {
-	event.Message = events.MaskAndCut(event.Message, events.MaxText)
+	event.Message = mask.TextUpTo(event.Message, events.MaxText)
 	event.DefaultPrompt = events.Cut(event.DefaultPrompt, events.MaxText)
 	if event.Type == "beforeunload" && s.action != nil && s.action.discards {
 		event.Accepted = new(true)

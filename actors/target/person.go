@@ -28,7 +28,7 @@ type Hold interface {
 
 // Help is an agent's request for a person.
 type Help struct {
-	Lane    string `json:"lane"`
+	Lane    string `json:"lane" mask:"-"`
 	Message string `json:"message,omitempty"`
 	Awaited bool   `json:"awaited,omitempty"` // A call waits for the answer.
 

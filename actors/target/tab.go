@@ -21,6 +21,7 @@ import (
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/mask"
 	"github.com/cdp-node/cdp-node/internal/settings"
 	"github.com/cdp-node/cdp-node/internal/webstate"
 )
@@ -64,9 +65,9 @@ func (i Info) IsPage() bool { return i.Type == "page" }
 func (i Info) ShownTitle() string {
 	head, _, hasQuery := strings.Cut(i.Title, "?")
 	if hasQuery && strings.Contains(i.URL, "?") && strings.Contains(head, "/") && !strings.Contains(head, " ") {
-		return events.MaskURL(head)
+		return mask.URL(head)
 	}
-	return events.MaskAndCut(events.MaskURL(i.Title), 300)
+	return mask.TextUpTo(mask.URL(i.Title), 300)
 }
 
 // Tab is the address of a target's actor.
@@ -195,9 +196,9 @@ func (t *Tab) LockView(ctx context.Context) (unlock func(), err error) {
 // CleanURL makes a URL fit to store or show.
 func CleanURL(url string) string {
 	if strings.HasPrefix(url, "data:") {
-		return events.MaskAndCut(url, 200)
+		return mask.TextUpTo(url, 200)
 	}
-	return events.Cut(events.MaskURL(url), events.MaxText)
+	return events.Cut(mask.URL(url), events.MaxText)
 }
 
 // Origin gives the origin of a web address, or "" for any other.

@@ -2,6 +2,7 @@ package mask
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -16,6 +17,7 @@ import (
 // that are neither exported nor embedded, are not looked at. A field's tag says what else it is:
 //
 //	mask:"-"        the node or Chrome made it up, as with an id, a ref or a code: it stays
+//	mask:"file"     the path of a file that the page named: its folder stays
 //	mask:"headers"  a request's headers, where a short secret is hidden if it is a whole value
 func (s *Secrets) Value(v any) any {
 	x := s.index.Load()
@@ -142,7 +144,7 @@ func unusedKey(in, key reflect.Value) reflect.Value {
 type member struct {
 	index      int
 	unexported bool // It is embedded, so its own fields are encoded all the same.
-	headers    bool
+	tag        string
 }
 
 var memberCache sync.Map // From a struct's reflect.Type to its []member.
@@ -155,7 +157,7 @@ func membersOf(t reflect.Type) []member {
 	for i := range t.NumField() {
 		field := t.Field(i)
 		if tag := field.Tag.Get("mask"); tag != "-" && (field.IsExported() || field.Anonymous) {
-			members = append(members, member{index: i, unexported: !field.IsExported(), headers: tag == "headers"})
+			members = append(members, member{index: i, unexported: !field.IsExported(), tag: tag})
 		}
 	}
 	memberCache.Store(t, members)
@@ -178,7 +180,10 @@ func (x *index) fields(v reflect.Value) (reflect.Value, bool) {
 	copied := false
 	for _, m := range membersOf(v.Type()) {
 		mask := x.value
-		if m.headers && len(x.short) > 0 {
+		switch {
+		case m.tag == "file":
+			mask = x.file
+		case m.tag == "headers" && len(x.short) > 0:
 			mask = x.headers
 		}
 		masked, changed := mask(m.in(v))
@@ -192,6 +197,11 @@ func (x *index) fields(v reflect.Value) (reflect.Value, bool) {
 		m.in(v).Set(masked)
 	}
 	return v, copied
+}
+
+func (x *index) file(v reflect.Value) (reflect.Value, bool) {
+	folder, name := filepath.Split(v.String())
+	return replaced(v, v.String(), folder+x.text(name))
 }
 
 func (x *index) headers(v reflect.Value) (reflect.Value, bool) {

@@ -16,7 +16,7 @@ type inner struct {
 }
 
 type pointed struct {
-	Path string `json:"path"`
+	Path string `json:"path" mask:"file"`
 }
 
 type result struct {
@@ -38,14 +38,14 @@ func encoded(v any) string {
 func TestValueHidesThePagesDataAndSparesOurs(t *testing.T) {
 	const secret = "100200"
 	given := &result{
-		inner: inner{secret}, pointed: &pointed{"/" + secret}, ID: secret, Lines: []inner{{"plain"}, {secret}},
+		inner: inner{secret}, pointed: &pointed{"/100200/100200"}, ID: secret, Lines: []inner{{"plain"}, {secret}},
 		Raw:     json.RawMessage(`{"code":"\u003100200","100200":100200,"time":1791002003,"id":"120"}`),
 		Any:     map[string]any{"id": []any{secret, 100200.0, 120.0, nil}, secret: inner{secret}},
 		Headers: map[string]string{"X-Code": "120", "Content-Length": "120", ":path": "/?c=120"},
 	}
 	before := encoded(given)
 	got := encoded(knowing(secret, "120").Value(given).(*result))
-	want := `{"text":"***","path":"/***","id":"100200","lines":[{"text":"plain"},{"text":"***"}],` +
+	want := `{"text":"***","path":"/100200/***","id":"100200","lines":[{"text":"plain"},{"text":"***"}],` +
 		`"raw":{"code":"***","***":"***","time":1791002003,"id":"120"},"any":{"***":{"text":"***"},"id":["***","***",120,null]},` +
 		`"headers":{":path":"/?c=***","Content-Length":"120","X-Code":"***"}}`
 	if got != want {

@@ -13,8 +13,8 @@ import (
 	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/actors/target/page/form"
 	"github.com/cdp-node/cdp-node/actors/target/page/pointer"
-	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/mask"
 	"github.com/cdp-node/cdp-node/internal/outline"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/tools"
@@ -259,8 +259,8 @@ func fillNamed(ctx context.Context, c *tools.Call, args *namedFillArgs) (map[str
 		return nil, err
 	}
 	if field.Secret {
-		shown = events.Masked
-		c.JournalArgs()["value"] = events.Masked
+		shown = mask.Masked
+		c.JournalArgs()["value"] = mask.Masked
 	}
 	locator, err := locate(ctx, view, field.Node)
 	if err != nil {

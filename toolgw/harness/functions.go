@@ -148,11 +148,11 @@ func (f function) prepareTab(ctx context.Context, socket *daemon.Daemon) error {
 // recordedStep is a line of a recording's events.jsonl.
 type recordedStep struct {
 	Time     time.Time      `json:"time"`
-	Function string         `json:"function"`
+	Function string         `json:"function" mask:"-"`
 	Args     map[string]any `json:"args,omitempty"` // As the journal has them.
-	Outcome  string         `json:"outcome"`
+	Outcome  string         `json:"outcome" mask:"-"`
 	URL      string         `json:"url,omitempty"`
-	Frame    string         `json:"frame,omitempty"` // The file with the page's picture.
+	Frame    string         `json:"frame,omitempty" mask:"-"` // The file with the page's picture.
 }
 
 // save adds the step to the recording in folder, with a picture of the page.

@@ -64,7 +64,7 @@ type breakpointRemoved struct {
 
 type breakpointsCleared struct {
 	Cleared bool     `json:"cleared"`
-	Removed []string `json:"removed"`
+	Removed []string `json:"removed" mask:"-"`
 }
 
 func manageBreakpoints(ctx context.Context, c *Call, args *breakpointArgs) (any, error) {

@@ -35,13 +35,13 @@ type consoleEntry struct {
 	Seq  uint64    `json:"seq"`
 	Time time.Time `json:"time"`
 	*events.Console
-	TargetID string `json:"targetId"`
+	TargetID string `json:"targetId" mask:"-"`
 }
 
 type consoleSummary struct {
 	pageEnd
 	// Workers are the site's service workers and shared workers, whose logs are their own.
-	Workers []string `json:"workers,omitempty"`
+	Workers []string `json:"workers,omitempty" mask:"-"`
 }
 
 type consoleResult struct {

@@ -10,8 +10,8 @@ import (
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/actors/target/page/form"
-	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/mask"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
@@ -121,8 +121,8 @@ func fill(ctx context.Context, c *Call, args *fillArgs) (*fillResult, error) {
 	c.Report(effects)
 	journaled := c.JournalArgs()["fields"].([]any)
 	for i, field := range fields {
-		if field.Value == events.Masked && args.Fields[i].Value != nil {
-			journaled[i].(map[string]any)["value"] = events.Masked
+		if field.Value == mask.Masked && args.Fields[i].Value != nil {
+			journaled[i].(map[string]any)["value"] = mask.Masked
 		}
 	}
 	return &fillResult{fields}, err

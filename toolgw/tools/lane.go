@@ -42,7 +42,7 @@ type lanesResult struct {
 }
 
 type laneOpened struct {
-	Lane     string `json:"lane"`
+	Lane     string `json:"lane" mask:"-"`
 	Isolated bool   `json:"isolated"`
 }
 

@@ -18,7 +18,7 @@ const captureTime = 2 * time.Minute
 
 // savedFile is a file that a tool wrote, by the path at which the caller has it.
 type savedFile struct {
-	Path  string `json:"path"`
+	Path  string `json:"path" mask:"-"`
 	Bytes int64  `json:"bytes"`
 }
 

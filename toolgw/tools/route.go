@@ -11,9 +11,9 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
+	"github.com/cdp-node/cdp-node/internal/mask"
 	"github.com/cdp-node/cdp-node/internal/route"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
@@ -106,7 +106,7 @@ func (c *Call) answerOf(args *ruleArgs) (answer *route.Answer, err error) {
 
 // ruleListing shows a rule without its secrets.
 type ruleListing struct {
-	ID           string   `json:"id"`
+	ID           string   `json:"id" mask:"-"`
 	URL          string   `json:"url"`
 	Method       string   `json:"method,omitempty"`
 	ResourceType string   `json:"resourceType,omitempty"`
@@ -123,7 +123,7 @@ type ruleListing struct {
 func listRule(r *route.Rule) ruleListing {
 	listing := ruleListing{
 		ID:           r.ID,
-		URL:          events.MaskURL(r.URL),
+		URL:          mask.URL(r.URL),
 		Method:       r.Method,
 		ResourceType: r.ResourceType,
 		DelayMs:      r.DelayMs,

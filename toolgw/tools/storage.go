@@ -16,9 +16,9 @@ import (
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/actors/target/page/storage"
-	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
+	"github.com/cdp-node/cdp-node/internal/mask"
 	"github.com/cdp-node/cdp-node/internal/settings"
 	"github.com/cdp-node/cdp-node/internal/webstate"
 	"github.com/cdp-node/cdp-node/toolgw"
@@ -88,7 +88,7 @@ func (a *storageArgs) CheckArgs() error {
 	case a.All && a.URL != "":
 		return toolgw.Invalid("give either url or all", "leave one out")
 	case a.URL != "" && target.Origin(a.URL) == "":
-		problem := fmt.Sprintf("%.100q is not an http or https URL", events.MaskURL(a.URL))
+		problem := fmt.Sprintf("%.100q is not an http or https URL", mask.URL(a.URL))
 		return toolgw.Invalid(problem, "give the whole URL, such as https://example.com/")
 	case a.Action == "set" && len(a.Cookies)+len(a.LocalStorage) == 0:
 		return toolgw.Invalid("set needs cookies or localStorage",
@@ -298,7 +298,7 @@ func (s *storageCall) list(state *webstate.State) jsonx.Raw {
 	for _, c := range state.Cookies {
 		listing := cookieListing{c, utf8.RuneCountInString(c.Value)}
 		if !s.args.Reveal {
-			listing.Value = events.Masked
+			listing.Value = mask.Masked
 		}
 		cookies = append(cookies, listing)
 	}
@@ -306,7 +306,7 @@ func (s *storageCall) list(state *webstate.State) jsonx.Raw {
 		for _, item := range o.LocalStorage {
 			listing := itemListing{o.Origin, item, utf8.RuneCountInString(gjson.ParseBytes(item.Value).Str)}
 			if !s.args.Reveal {
-				listing.Value, _ = jsonx.Marshal(events.Masked)
+				listing.Value, _ = jsonx.Marshal(mask.Masked)
 			}
 			items = append(items, listing)
 		}

@@ -48,7 +48,7 @@ func (a *traceArgs) CheckArgs() error {
 var recordingNames = map[string]string{capture.Performance: "trace-*.json", capture.CPU: "profile-*.cpuprofile", capture.Video: "video-*.mp4"}
 
 type traceResult struct {
-	Kind      string `json:"kind"`
+	Kind      string `json:"kind" mask:"-"`
 	Recording bool   `json:"recording,omitempty"`
 	*savedFile
 	capture.Recorded

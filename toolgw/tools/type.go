@@ -8,7 +8,7 @@ import (
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/actors/target/page/form"
-	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/mask"
 	"github.com/cdp-node/cdp-node/internal/settings"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
@@ -49,8 +49,8 @@ func typeText(ctx context.Context, c *Call, args *typeArgs) (*typeResult, error)
 	}
 	value, effects, err := form.TypeText(ctx, tab, args.Locator, args.Text)
 	c.Report(effects)
-	if value == events.Masked {
-		c.JournalArgs()["text"] = events.Masked
+	if value == mask.Masked {
+		c.JournalArgs()["text"] = mask.Masked
 	}
 	if err != nil {
 		return nil, err

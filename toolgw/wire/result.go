@@ -47,16 +47,16 @@ type Result struct {
 
 // Origin says where a call ran.
 type Origin struct {
-	TargetID string `json:"targetId,omitempty"`
-	Node     string `json:"node,omitempty"` // In a farm.
+	TargetID string `json:"targetId,omitempty" mask:"-"`
+	Node     string `json:"node,omitempty" mask:"-"` // In a farm.
 	Lost     *Lost  `json:"lost,omitempty"`
 }
 
 // Lost is what a lane had on a lost worker, before the call reopened it on another.
 type Lost struct {
-	Lane     string `json:"lane"`
-	Node     string `json:"node"`
-	TargetID string `json:"targetId,omitempty"`
+	Lane     string `json:"lane" mask:"-"`
+	Node     string `json:"node" mask:"-"`
+	TargetID string `json:"targetId,omitempty" mask:"-"`
 	URL      string `json:"url,omitempty"`
 }
 

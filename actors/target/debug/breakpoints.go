@@ -33,8 +33,8 @@ func (b Breakpoint) ID() string {
 
 // BreakpointState is a breakpoint at the place where it bound, or else where it was asked for.
 type BreakpointState struct {
-	BreakpointID string `json:"breakpointId"`
-	TargetID     string `json:"targetId"`
+	BreakpointID string `json:"breakpointId" mask:"-"`
+	TargetID     string `json:"targetId" mask:"-"`
 	Breakpoint
 	Bound bool       `json:"bound"`
 	Asked Breakpoint `json:"-"`
@@ -98,7 +98,7 @@ func (d *State) Breakpoints(targetID string) []BreakpointState {
 
 // ResolvedEvent is Debugger.breakpointResolved.
 type ResolvedEvent struct {
-	ID       string        `json:"breakpointId"`
+	ID       string        `json:"breakpointId" mask:"-"`
 	Location jsvalue.Place `json:"location"`
 }
 

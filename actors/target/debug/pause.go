@@ -15,7 +15,7 @@ const maxCallFrames = 10
 
 // Pause is a stop of the debugger. A value never changes.
 type Pause struct {
-	Reason         string      `json:"reason"`
+	Reason         string      `json:"reason" mask:"-"`
 	CallFrames     []CallFrame `json:"callFrames"`
 	HitBreakpoints []string    `json:"hitBreakpoints,omitempty"`
 	At             time.Time   `json:"at"`
@@ -30,11 +30,11 @@ type Pause struct {
 
 // CallFrame is one call on a paused page's stack.
 type CallFrame struct {
-	CallFrameID  string `json:"callFrameId"`
+	CallFrameID  string `json:"callFrameId" mask:"-"`
 	FunctionName string `json:"functionName,omitempty"`
 	Line         int    `json:"line"`
 	Column       int    `json:"column"`
-	ScriptID     string `json:"scriptId"`
+	ScriptID     string `json:"scriptId" mask:"-"`
 	ScriptURL    string `json:"scriptUrl,omitempty"`
 	Generated    string `json:"generated,omitempty"` // As in events.Frame.
 }
@@ -50,7 +50,7 @@ func (p *Pause) Place() string {
 
 // PausedEvent is Debugger.paused.
 type PausedEvent struct {
-	Reason         string        `json:"reason"`
+	Reason         string        `json:"reason" mask:"-"`
 	HitBreakpoints []string      `json:"hitBreakpoints"`
 	Data           jsvalue.Place `json:"data"`
 	CallFrames     []struct {

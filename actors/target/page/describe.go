@@ -9,6 +9,7 @@ import (
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/jsvalue"
+	"github.com/cdp-node/cdp-node/internal/mask"
 )
 
 //go:embed describe.js
@@ -44,9 +45,9 @@ func describe(ctx context.Context, ref string, el *Element) {
 		described.Selector = ""
 	}
 	into[ref] = events.Element{
-		Name:     events.MaskText(described.Name),
-		Selector: events.MaskAndCut(described.Selector, 2048),
-		Label:    events.MaskText(described.Label),
+		Name:     mask.Text(described.Name),
+		Selector: mask.TextUpTo(described.Selector, 2048),
+		Label:    mask.Text(described.Label),
 	}
 }
 

@@ -43,8 +43,8 @@ type Destination struct {
 
 // Arrival is how far a navigation got.
 type Arrival struct {
-	FrameID   string `json:"frameId"`
-	LoaderID  string `json:"loaderId,omitempty"`
+	FrameID   string `json:"frameId" mask:"-"`
+	LoaderID  string `json:"loaderId,omitempty" mask:"-"`
 	ErrorText string `json:"errorText,omitempty"`
 	Loaded    bool   `json:"loaded"`
 	Status    int    `json:"status,omitempty"`

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/mask"
 )
 
 // The bounds of a tab's in-memory tail of WebSocket payloads.
@@ -39,7 +40,7 @@ func (e *FrameEvent) Message() events.WebSocket {
 	if message.Binary {
 		message.Size = base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(payload, "=")))
 	}
-	message.Payload = events.MaskAndCut(payload, maxSocketText)
+	message.Payload = mask.TextUpTo(payload, maxSocketText)
 	return message
 }
 
@@ -55,7 +56,7 @@ func (t *Table) SocketCreated(from Sender, event *Event, loaderID string) {
 // SocketFailed takes Network.webSocketFrameError.
 func (t *Table) SocketFailed(event *Event) {
 	if r := t.open[event.RequestID]; r != nil {
-		r.ErrorText = events.MaskText(event.ErrorMessage)
+		r.ErrorText = mask.Text(event.ErrorMessage)
 	}
 }
 

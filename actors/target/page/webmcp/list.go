@@ -31,7 +31,7 @@ type Tool struct {
 	Annotations map[string]bool `json:"annotations,omitempty"`
 	Form        bool            `json:"form,omitempty"`
 	// FrameID and FrameURL are set for a tool that is not the top page's.
-	FrameID  string `json:"frameId,omitempty"`
+	FrameID  string `json:"frameId,omitempty" mask:"-"`
 	FrameURL string `json:"frameUrl,omitempty"`
 
 	document *target.Document
