@@ -11,7 +11,7 @@ import (
 // Filter picks events. An empty field takes all.
 type Filter struct {
 	Kinds    []Kind
-	Lane     string // In a feed of a farm's client, that client's lane; CLIENT/LANE is anyone's.
+	Lane     string // A farm's client gets only its own lanes, which it may name LANE or CLIENT/LANE.
 	TargetID string // NoTarget picks the events that belong to no tab.
 	Node     string
 
@@ -51,13 +51,16 @@ func (f Filter) Check() error {
 
 // Match reports whether an event passes the filter.
 func (f Filter) Match(event *Event) bool {
-	return f.takes(event.Kind) && f.takesLane(event.Lane) && (f.Node == "" || f.Node == event.Node) &&
+	return f.takes(event.Kind) && f.takesLaneOf(event) && (f.Node == "" || f.Node == event.Node) &&
 		(f.TargetID == "" || f.TargetID == cmp.Or(event.TargetID, NoTarget))
 }
 
-func (f Filter) takesLane(lane string) bool {
-	own, isOwn := strings.CutPrefix(lane, f.lanePrefix)
-	return f.Lane == "" || isOwn && f.Lane == own || f.Lane == lane && strings.Contains(lane, "/")
+func (f Filter) takesLaneOf(event *Event) bool {
+	own, isOwn := strings.CutPrefix(event.Lane, f.lanePrefix)
+	if f.Lane == "" {
+		return isOwn || event.Kind == KindNode
+	}
+	return isOwn && (f.Lane == own || f.Lane == event.Lane)
 }
 
 func (f Filter) takes(kind Kind) bool { return len(f.Kinds) == 0 || slices.Contains(f.Kinds, kind) }

@@ -23,12 +23,14 @@ func GuestInbox(node string, isClient bool) string {
 }
 
 // Streams gives the JetStream that has the events behind a connection: its
-// node's own, or the hub's if the connection has a GuestInbox.
+// node's own, or the hub's if the connection has a GuestInbox. The hub lets a
+// guest only list streams and read those of events, and gives a client only its own.
 func Streams(conn *nats.Conn) (jetstream.JetStream, error) {
-	if strings.HasSuffix(conn.Opts.InboxPrefix, guestSuffix) {
-		return jetstream.NewWithDomain(conn, "hub")
+	if !strings.HasSuffix(conn.Opts.InboxPrefix, guestSuffix) {
+		return jetstream.New(conn)
 	}
-	return jetstream.New(conn)
+	guest, _, _ := strings.Cut(strings.TrimPrefix(conn.Opts.InboxPrefix, inboxPrefix), ".")
+	return jetstream.NewWithAPIPrefix(conn, "cdp.client."+guest+".js")
 }
 
 // lanePrefix is what the names of a client's lanes start with in events. It is empty for anyone else.

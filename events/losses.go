@@ -105,6 +105,7 @@ func (l *losses) check(ctx context.Context, entries []*Entry, upTo uint64) error
 	}
 	anyLane := l.scan.filter
 	anyLane.Lane = ""
+	anyLane.lanePrefix = ""
 	for _, entry := range entries {
 		if entry.Seq > upTo || entry.Ordinal == 0 {
 			continue
@@ -141,7 +142,7 @@ func (l *losses) checkOrdinal(ctx context.Context, entry *Entry) error {
 	if entry.Seq <= last.seq {
 		return nil
 	}
-	if l.scan.filter.takesLane(entry.Lane) {
+	if l.scan.filter.takesLaneOf(&entry.Event) {
 		l.matched = true
 		l.tellHeld()
 		jumped := entry.Ordinal > last.ordinal+1

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -32,26 +33,20 @@ var localSubjects = []string{
 }
 
 // permissions are what a member may send over its link, and be sent.
-func permissions(name, role, hubName string) *server.Permissions {
+func permissions(name, role string) *server.Permissions {
 	allow := func(subjects string) *server.SubjectPermission {
 		return &server.SubjectPermission{Allow: strings.Fields(strings.ReplaceAll(subjects, "NAME", name))}
 	}
-	if role == Worker {
+	switch role {
+	case Worker:
 		return &server.Permissions{
-			Publish:   allow("cdp.hello.NAME cdp.events.NAME.> cdp.live.NAME.> cdp.mirror.NAME.> _INBOX_hub.NAME.> $JSC.R.NAME.>"),
-			Subscribe: allow("cdp.hub cdp.node.NAME.> $JS.NAME.API.> $JS.FC.NAME.>"),
+			Publish:   allow("cdp.hello.NAME cdp.events.NAME.> cdp.tenant.*.cdp.events.NAME.> cdp.live.NAME.> _INBOX_hub.NAME.>"),
+			Subscribe: allow("cdp.hub cdp.node.NAME.> $JS.NAME.API.>"),
 		}
+	case Client:
+		return &server.Permissions{Publish: allow("cdp.client.NAME.>"), Subscribe: allow("cdp.hub _INBOX_NAME.> cdp.tenant.NAME.> cdp.live.*.NAME.>")}
 	}
-	send := allow("cdp.client.NAME.> $JS.hub.API.STREAM.LIST $JS.hub.API.DIRECT.GET.*")
-	send.Deny = []string{"$JS.hub.API.DIRECT.GET.STATE", "$JS.hub.API.DIRECT.GET.OBJ_BLOBS_" + hubName}
-	receive := "cdp.hub cdp.events.> _INBOX_NAME.>"
-	if role == Client {
-		receive += " cdp.live.*.NAME.>"
-	}
-	return &server.Permissions{
-		Publish:   send,
-		Subscribe: allow(receive),
-	}
+	return &server.Permissions{Publish: allow("cdp.client.NAME.>"), Subscribe: allow("cdp.hub _INBOX_NAME.> cdp.events.>")}
 }
 
 // Check implements server.Authentication for leaf links.
@@ -61,7 +56,7 @@ func (r *Roster) Check(c server.ClientAuthentication) bool {
 	if !admitted {
 		return false
 	}
-	allowed := permissions(login.name, member.Role, r.hubName)
+	allowed := permissions(login.name, member.Role)
 	if login.isProbe() {
 		nothing := &server.SubjectPermission{Deny: []string{">"}}
 		allowed = &server.Permissions{Publish: nothing, Subscribe: nothing}
@@ -112,9 +107,13 @@ func (c Code) tlsConfig() *tls.Config {
 
 // Link is a member's end of its link. home marks its home, and is the same at every start.
 func (c Code) Link(version, home string) (server.LeafNodeOpts, error) {
+	local := localSubjects
+	if c.Role == Client { // Its node publishes the events that are its own, which come under cdp.tenant.
+		local = append(slices.Clip(local), "cdp.events.>")
+	}
 	remote := &server.RemoteLeafOpts{
-		DenyImports: localSubjects,
-		DenyExports: localSubjects,
+		DenyImports: local,
+		DenyExports: local,
 		Compression: server.CompressionOpts{Mode: server.CompressionOff},
 	}
 	if IsCluster(c.Address) {

@@ -109,20 +109,37 @@ func TestMembersReachOnlyWhatIsTheirs(t *testing.T) {
 		}
 	}
 
-	// An observer can have the hub's JetStream answer to any subject. Such an answer is no call.
-	for _, subject := range []string{"cdp.node.victim.control.stop", "cdp.control.stop", "cdp.tools.browser_lane", "cdp.node.victim.tools.chrome_evaluate"} {
-		rig.Check(t, observer.Client.Conn.PublishRequest("$JS.hub.API.DIRECT.GET.EVENTS", subject, []byte(`{"seq": 1}`)))
+	// A guest cannot have an answer sent anywhere but to its own inbox: not as a call, and not into a stream of the hub's.
+	elsewhere := []string{
+		"cdp.node.victim.control.stop", "cdp.control.stop", "cdp.tools.browser_lane", "cdp.in.forged", "cdp.state.forged", "_INBOX_hub.forged",
 	}
-	rig.Eventually(t, "the forged answer has landed", func() bool {
-		message, err := atVictim.NextMsg(100 * time.Millisecond)
-		return err == nil && message.Reply == "" && strings.HasSuffix(message.Subject, "chrome_evaluate")
-	})
+	var atHub []*nats.Subscription
+	for _, subject := range elsewhere {
+		atHub = append(atHub, subscribe(c.Client.Conn, subject))
+	}
+	rig.Check(t, c.Client.Conn.Flush())
+	for _, subject := range elsewhere {
+		for _, api := range []string{"$JS.hub.API", "$JS.API", "cdp.client.eye.js"} {
+			rig.Check(t, observer.Client.Conn.PublishRequest(api+".DIRECT.GET.EVENTS", subject, []byte(`{"seq": 1}`)))
+			rig.Check(t, observer.Client.Conn.PublishRequest(api+".STREAM.LIST", subject, nil))
+		}
+	}
+	_, err := observer.Client.Conn.Request("cdp.client.eye.js.DIRECT.GET.EVENTS", []byte(`{"seq": 1}`), rig.Patience)
+	rig.Check(t, err)
+	rig.Check(t, c.Client.Conn.Flush())
+	for _, subscription := range atHub {
+		if message, err := subscription.NextMsg(0); err == nil {
+			t.Errorf("an answer landed on %s", message.Subject)
+		}
+	}
 	c.Sees("1 + 1", 2)
 	if texts := history(observerHome); len(texts) == 0 || slices.Contains(texts, "intruded") {
 		t.Errorf("the observer reads %v", texts)
 	}
 	rig.Parse(t, observer.Client.Control(t.Context(), wire.ControlRelease, M{"lane": "a"}).JSON).Failed("blocked")
-	if reply, err := observer.Client.Conn.Request("$JS.hub.API.DIRECT.GET.STATE", []byte(`{"seq": 1}`), time.Second); err == nil {
-		t.Errorf("an observer read the hub's state: %s", reply.Data)
+	for _, api := range []string{"$JS.hub.API", "cdp.client.eye.js"} {
+		if reply, err := observer.Client.Conn.Request(api+".DIRECT.GET.STATE", []byte(`{"seq": 1}`), time.Second); err == nil {
+			t.Errorf("an observer read the hub's state: %s", reply.Data)
+		}
 	}
 }

@@ -96,13 +96,20 @@ func (h *Hub) takeGuestMessage(message *nats.Msg) {
 	if role != roster.Client && (role != roster.Observer || movesFile) {
 		return
 	}
+	tenant := ""
+	if role == roster.Client {
+		tenant = name
+	}
+	if api, asksHistory := strings.CutPrefix(verb, verbHistory); asksHistory {
+		if strings.HasPrefix(message.Reply, guestInbox(name)) {
+			h.spawn(func() { h.relayHistory(tenant, api, message) })
+		}
+		return
+	}
 	begin := func(ctx context.Context, request wire.Request) func() wire.Result {
 		request.Caller = name + ":" + request.Caller
 		// Who a guest is, and which lane it gets, is for the hub to say.
-		request.Relay = wire.Relay{Guest: true, Delivery: request.Relay.Delivery}
-		if role == roster.Client {
-			request.Relay.Tenant = name
-		}
+		request.Relay = wire.Relay{Guest: true, Tenant: tenant, Delivery: request.Relay.Delivery}
 		return h.Begin(ctx, request)
 	}
 	h.handle(service{inbox: guestInbox(name), begin: begin}, verb, message)

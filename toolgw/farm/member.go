@@ -74,10 +74,14 @@ func Join(config Config, role string, probe func(context.Context) error, expel f
 	if _, err := config.Conn.Subscribe(hubSubject, func(message *nats.Msg) { m.hearHub(message, expel) }); err != nil {
 		return nil, err
 	}
-	if role == roster.Worker {
-		if err := m.serveHub(); err != nil {
-			return nil, err
-		}
+	switch role {
+	case roster.Worker:
+		err = m.serveHub()
+	case roster.Client:
+		err = m.receiveEvents()
+	}
+	if err != nil {
+		return nil, err
 	}
 	var probed time.Time
 	m.every(func() {
@@ -109,7 +113,7 @@ func (m *Member) hearHub(message *nats.Msg, expel func(error)) {
 // serveHub takes the hub's calls, and says hello to it at each beat.
 func (m *Member) serveHub() error {
 	prefix := workerPrefix(m.Name)
-	offered := service{inbox: "_INBOX_hub." + m.Name + ".", begin: m.Local.Begin}
+	offered := service{inbox: "_INBOX_hub." + m.Name + ".", begin: m.beginHere}
 	_, err := m.Conn.Subscribe(prefix+">", func(message *nats.Msg) {
 		m.handle(offered, strings.TrimPrefix(message.Subject, prefix), message)
 	})

@@ -77,7 +77,7 @@ func (h *Hub) nodeOfTab(ctx context.Context, targetID string) string {
 func (h *Hub) callWorker(ctx context.Context, placed *placedCall, c laneCall) wire.Result {
 	link := placed.worker.peer
 	if link == nil { // The lane is on the hub itself.
-		run := h.Local.Begin(ctx, c.request)
+		run := h.beginHere(ctx, c.request)
 		c.sent()
 		return run()
 	}

@@ -22,7 +22,9 @@ import (
 
 // Config is what every part of a farm needs from its node.
 type Config struct {
-	Conn     *nats.Conn
+	Conn *nats.Conn
+	// Events carries guests' events, so that a flood of them never queues ahead of a call.
+	Events   *nats.Conn
 	Name     string
 	Version  string
 	Settings *settings.Store
@@ -45,6 +47,8 @@ type server struct {
 	ctx     context.Context
 	halt    context.CancelCauseFunc
 	work    sync.WaitGroup
+	// startSharing runs shareEvents, once.
+	startSharing func()
 
 	mu      sync.Mutex
 	running map[string]*served // By the caller's inbox and the call's id.
@@ -63,6 +67,8 @@ var errAbandoned = fault.New(fault.NodeLost, "the call was stopped because its c
 func newServer(config Config) *server {
 	s := &server{Config: config, boot: rand.Text()[:8], started: time.Now(), running: map[string]*served{}}
 	s.ctx, s.halt = context.WithCancelCause(context.Background())
+	s.startSharing = sync.OnceFunc(s.shareEvents)
+	s.resumeSharing()
 	return s
 }
 

@@ -56,7 +56,7 @@ func (n *Node) doChores(idleExit time.Duration) {
 		cancel()
 		if idleExit == 0 || n.needed() {
 			needed = time.Now()
-		} else if min(time.Since(needed), time.Since(n.gateway.LastCall())) > idleExit {
+		} else if min(time.Since(needed), time.Since(n.Gateway.LastCall())) > idleExit {
 			slog.Info("stopping: nobody has needed the node", "for", idleExit)
 			n.stop()
 		}

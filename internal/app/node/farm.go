@@ -86,7 +86,11 @@ func (n *Node) joinFarm(ctx context.Context, local *toolgw.Gateway) (toolgw.Back
 	if err != nil {
 		return nil, err
 	}
-	config := farm.Config{Conn: conn, Name: n.Address.Name, Version: Version, Settings: n.settings, Local: local}
+	eventsConn, err := n.connect("farm events")
+	if err != nil {
+		return nil, err
+	}
+	config := farm.Config{Conn: conn, Events: eventsConn, Name: n.Address.Name, Version: Version, Settings: n.settings, Local: local}
 	if m.roster != nil {
 		hub, err := farm.StartHub(ctx, config, m.roster, n.bus.Disconnect)
 		if err != nil {

@@ -52,14 +52,14 @@ type Options struct {
 type Node struct {
 	Address Address
 	// Client calls the node from within its process.
-	Client *wire.Client
-	Lanes  *lane.Registry
+	Client  *wire.Client
+	Lanes   *lane.Registry
+	Gateway *toolgw.Gateway
 
 	settings *settings.Store
 	lock     *flock.Flock
 	bus      *bus.Bus
 	log      *buffers.Log
-	gateway  *toolgw.Gateway
 	requests activity
 
 	membership membership
@@ -171,7 +171,7 @@ func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Op
 	})
 	tools := harness.New()
 	n.onClose(tools.Close)
-	n.gateway, err = toolgw.Serve(toolgw.Config{
+	n.Gateway, err = toolgw.Serve(toolgw.Config{
 		Conn:     callsConn,
 		Version:  Version,
 		Catalog:  tools.Catalog,
@@ -183,7 +183,7 @@ func (n *Node) startActors(ctx context.Context, s *settings.Settings, options Op
 		JoinFarm: func(local *toolgw.Gateway) (toolgw.Backend, error) { return n.joinFarm(ctx, local) },
 	})
 	if err == nil {
-		n.onClose(n.gateway.Close)
+		n.onClose(n.Gateway.Close)
 	}
 	return err
 }
@@ -242,7 +242,7 @@ func (n *Node) listen(s *settings.Settings) error {
 		}
 	})
 	n.onClose(func() {
-		n.gateway.Close() // First, so that the calls under way get their answers.
+		n.Gateway.Close() // First, so that the calls under way get their answers.
 		tools.Close()
 		ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
 		defer cancel()

@@ -1,0 +1,2 @@
+// Package layout has the test that holds the import directions of docs/architecture.md.
+package layout
