@@ -70,9 +70,7 @@ func Start(config Config) (*Bus, error) {
 	s, err := server.NewServer(&server.Options{
 		ServerName: config.Name, Host: host, Port: cmp.Or(port, server.RANDOM_PORT), Authorization: config.Token,
 		CustomClientAuthentication: config, LeafNode: config.Leaf, JetStreamDomain: config.Domain,
-		// These put the domain in JetStream's reply subjects, so that a link's permissions can tell whose they are.
-		FeatureFlags: map[string]bool{server.FeatureFlagJsAckFormatV2: config.Domain != "", server.FeatureFlagJsAPIReplyFormatV2: config.Domain != ""},
-		MaxPayload:   MaxPayload, NoSigs: true, DisableJetStreamBanner: true,
+		MaxPayload: MaxPayload, NoSigs: true, DisableJetStreamBanner: true,
 		JetStream: true, StoreDir: config.StoreDir, JetStreamMaxStore: unbounded, JetStreamMaxMemory: unbounded, SyncInterval: syncEvery,
 	})
 	if err != nil {
