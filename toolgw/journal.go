@@ -8,6 +8,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
+	"github.com/cdp-node/cdp-node/internal/mask"
 )
 
 // maxJournaledArgs bounds a call's arguments in the journal. Of longer ones it keeps only the length.
@@ -89,7 +90,7 @@ func lengthOf(value any) lengthOnly {
 
 // keepsOnlyLength reports whether a value is too private for the journal.
 func (s *Schema) keepsOnlyLength(value any, recordInputs bool) bool {
-	if value == events.Masked { // The mask's length is not the value's.
+	if value == mask.Masked { // The mask's length is not the value's.
 		return false
 	}
 	_, isToggle := value.(bool)
@@ -102,7 +103,7 @@ func (s *Schema) journaled(value any, recordInputs bool) any {
 	}
 	switch value := value.(type) {
 	case string:
-		return events.MaskAndCut(value, events.MaxText)
+		return mask.TextUpTo(value, events.MaxText)
 	case []any:
 		items := make([]any, len(value))
 		for i, item := range value {
@@ -119,8 +120,8 @@ func (s *Schema) journaledMembers(members map[string]any, recordInputs bool) map
 	kept := map[string]any{}
 	for name, member := range members {
 		described := s.Property(name)
-		if described == nil && events.IsSecretName(name) {
-			kept[name] = events.Masked
+		if described == nil && mask.IsSecretName(name) {
+			kept[name] = mask.Masked
 		} else {
 			kept[name] = cmp.Or(described, &Schema{}).journaled(member, recordInputs)
 		}

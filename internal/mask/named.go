@@ -156,18 +156,29 @@ func hideNamedValues(text string) string {
 			continue
 		}
 		rest := strings.TrimLeft(text[at+1:], whiteSpace)
+		if text[at] == ':' && !startsWithValue(rest) {
+			continue
+		}
 		value := leadingValue.FindString(rest)
 		quote := value[:len(value)-len(strings.TrimLeft(value, `\"'`))]
-		// In prose, "token: expired" is a message; a value is quoted, assigned or not a plain word.
-		isValue := quote != "" || text[at] == '=' || len(value) >= 6 && strings.ContainsAny(value, "0123456789")
 		// A parser's token is a character or two.
-		if isValue && len(value) > 2*len(quote)+2 && !slices.Contains(switches, strings.Trim(value, `\"'`)) {
+		if len(value) > 2*len(quote)+2 && !slices.Contains(switches, strings.Trim(value, `\"'`)) {
 			start := len(text) - len(rest)
 			edit.replace(start, start+len(value), quote+Masked+quote)
 			at = start + len(value) - 1
 		}
 	}
 	return edit.result()
+}
+
+// startsWithValue tells a value after a colon, which is quoted or no plain word, from prose such as "token: expired".
+// It looks only at the start, or a text of nothing but names and colons would be read again for each.
+func startsWithValue(text string) bool {
+	if strings.HasPrefix(text, "'") || strings.HasPrefix(strings.TrimPrefix(text, `\`), `"`) {
+		return true
+	}
+	word := leadingValue.FindString(text[:min(len(text), 64)])
+	return len(word) >= 6 && strings.ContainsAny(word, "0123456789")
 }
 
 // nameBefore gives the name, quoted or not, with which text ends.

@@ -2,6 +2,7 @@ package mask
 
 import (
 	"maps"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -70,5 +71,17 @@ func TestHeaders(t *testing.T) {
 	}
 	if !maps.Equal(got, want) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func BenchmarkNamesAndColons(b *testing.B) {
+	for _, size := range []int{1 << 14, 1 << 18} {
+		text := strings.Repeat("token:", size/len("token:"))
+		b.Run(strconv.Itoa(size), func(b *testing.B) {
+			b.SetBytes(int64(size))
+			for b.Loop() {
+				Text(text)
+			}
+		})
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/cdp-node/cdp-node/actors/browser"
 	"github.com/cdp-node/cdp-node/actors/lane/daemon"
 	"github.com/cdp-node/cdp-node/buffers"
-	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/mask"
 	"github.com/cdp-node/cdp-node/internal/script"
 	"github.com/cdp-node/cdp-node/internal/settings"
 	"github.com/cdp-node/cdp-node/toolgw"
@@ -45,10 +45,10 @@ type Health struct {
 	OK bool `json:"ok"`
 	script.Command
 	Version     string         `json:"version,omitempty"` // Of the command.
-	Mode        string         `json:"mode"`
-	BuName      string         `json:"buName"` // Of the caller's lane.
+	Mode        string         `json:"mode" mask:"-"`
+	BuName      string         `json:"buName" mask:"-"` // Of the caller's lane.
 	CdpURL      string         `json:"cdpUrl,omitempty"`
-	UserDataDir string         `json:"userDataDir,omitempty"`
+	UserDataDir string         `json:"userDataDir,omitempty" mask:"-"`
 	Browser     browser.Status `json:"browser"`
 	Python      script.Python  `json:"python,omitzero"`
 	Store       buffers.Health `json:"store"`
@@ -64,7 +64,7 @@ type Health struct {
 
 type activeLane struct {
 	toolgw.LaneStatus
-	Daemon string `json:"daemon"`
+	Daemon string `json:"daemon" mask:"-"`
 }
 
 type autopilotState struct {
@@ -93,7 +93,7 @@ func (h *Host) checkHealth(ctx context.Context, c *tools.Call, _ *struct{}) (*He
 	health := &Health{
 		Mode:         node.Mode,
 		BuName:       daemon.Name(s, c.Place.Lane),
-		CdpURL:       events.MaskURL(node.Browser.Endpoint),
+		CdpURL:       mask.URL(node.Browser.Endpoint),
 		Browser:      node.Browser,
 		Store:        node.Store,
 		FailedChecks: []string{},

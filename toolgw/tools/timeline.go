@@ -45,8 +45,8 @@ type timelineArgs struct {
 type timelineStep struct {
 	Seq      uint64    `json:"seq"`
 	Time     time.Time `json:"time,omitzero"`
-	CallID   string    `json:"callId,omitempty"`
-	TargetID string    `json:"targetId,omitempty"`
+	CallID   string    `json:"callId,omitempty" mask:"-"`
+	TargetID string    `json:"targetId,omitempty" mask:"-"`
 	*events.Call
 	Followed []timelineEffect `json:"followed,omitempty"`
 	Omitted  int              `json:"omitted,omitempty"`
@@ -57,11 +57,11 @@ type timelineEffect struct {
 	Seq       uint64      `json:"seq"`
 	Time      time.Time   `json:"time"`
 	Kind      events.Kind `json:"kind"`
-	Type      string      `json:"type"`
+	Type      string      `json:"type" mask:"-"`
 	Text      string      `json:"text"`
 	Failed    bool        `json:"failed,omitempty"`
-	RequestID string      `json:"requestId,omitempty"`
-	TargetID  string      `json:"targetId,omitempty"` // If it is not the call's.
+	RequestID string      `json:"requestId,omitempty" mask:"-"`
+	TargetID  string      `json:"targetId,omitempty" mask:"-"` // If it is not the call's.
 }
 
 type timelineResult struct {
