@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 
 	"github.com/cdp-node/cdp-node/actors/target/traffic"
+	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
 )
@@ -16,9 +17,13 @@ type Network struct{ tab *Tab }
 // Network gives the handle on the tab's requests.
 func (t *Tab) Network() Network { return Network{t} }
 
-// ResponseBody fetches a body from Chrome, which holds it only for a while.
-func (n Network) ResponseBody(ctx context.Context, requestID string) ([]byte, error) {
-	return n.body(ctx, "Network.getResponseBody", requestID)
+// ResponseBody fetches a body from Chrome, which holds it only for a while. Text is in UTF-8, as the page read it.
+func (n Network) ResponseBody(ctx context.Context, r *events.Request) ([]byte, error) {
+	body, err := n.body(ctx, "Network.getResponseBody", r.RequestID)
+	if err != nil {
+		return nil, err
+	}
+	return traffic.AsThePageRead(body, r), nil
 }
 
 // RequestBody is ResponseBody for what was sent.

@@ -177,8 +177,10 @@ func (s *state) frameNavigated(from *session, event *frameEvent) {
 	isMain := frame.ID == s.tab.ID
 	s.setDocument(from, frame)
 	s.traffic.End("the page moved on", func(r *traffic.Request) bool {
-		ofAnotherDocument := r.LoaderID != "" && r.LoaderID != frame.LoaderID && !r.IsNavigation()
-		return ofAnotherDocument && (isMain || r.FrameID == frame.ID)
+		if isMain { // Its workers' requests and its frames' navigations go too.
+			return r.LoaderID != frame.LoaderID && (!r.IsNavigation() || r.FrameID != frame.ID)
+		}
+		return r.FrameID == frame.ID && r.LoaderID != "" && r.LoaderID != frame.LoaderID && !r.IsNavigation()
 	})
 	if !isMain {
 		return

@@ -11,7 +11,9 @@ import (
 // This file passes Chrome's Network events to the table of requests, and publishes what comes of them.
 
 func (s *state) requestWillBeSent(from *session, event *traffic.Event) {
-	if r := s.traffic.WillBeSent(from.sender(), event); r != s.page.request {
+	r := s.traffic.WillBeSent(from.sender(), event)
+	s.releaseIfShared(from, r)
+	if r != s.page.request {
 		return
 	}
 	s.permitLocation(event.Request.URL)

@@ -155,10 +155,8 @@ type requestResult struct {
 	BodyError string `json:"bodyError,omitempty"`
 }
 
-func readRequest(ctx context.Context, c *Call, id string) (*requestResult, error) {
-	if err := c.loggedTab(ctx); err != nil {
-		return nil, err
-	}
+// findRequest reads the latest state of one of the tab's requests from the log.
+func (c *Call) findRequest(ctx context.Context, id string) (*events.Event, error) {
 	found, err := c.Gateway.Log.Read(ctx, buffers.Query{
 		MirrorOf: c.MirrorOf,
 		TargetID: c.TargetID,
@@ -174,7 +172,18 @@ func readRequest(ctx context.Context, c *Call, id string) (*requestResult, error
 		return nil, fault.New(fault.NotFound, "this tab has no request %.100q", id).
 			Next("list its requests with chrome_network, and give the same targetId")
 	}
-	result := &requestResult{Request: entryOf(found.Events[0], true)}
+	return found.Events[0], nil
+}
+
+func readRequest(ctx context.Context, c *Call, id string) (*requestResult, error) {
+	if err := c.loggedTab(ctx); err != nil {
+		return nil, err
+	}
+	event, err := c.findRequest(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	result := &requestResult{Request: entryOf(event, true)}
 	switch {
 	case c.Tab == nil:
 		result.BodyError = "no longer held: the tab is closed, or out of reach"
@@ -205,7 +214,7 @@ func (c *Call) addBodies(ctx context.Context, result *requestResult) {
 		result.BodyError = "there is none: no response has come"
 		return
 	}
-	body, err := c.Tab.Network().ResponseBody(ctx, request.RequestID)
+	body, err := c.Tab.Network().ResponseBody(ctx, &request.Request)
 	result.BodySize = len(body)
 	body = secrets.Body(body)
 	if request.ResourceType != "Script" && request.ResourceType != "Stylesheet" { // In code, token = next() holds no credential.
@@ -245,7 +254,12 @@ func previewBody(ctx context.Context, c *Call, args *bodyArgs) (*bodyPreview, er
 	if err != nil {
 		return nil, err
 	}
-	body, err := tab.Network().ResponseBody(ctx, args.RequestID)
+	c.TargetID = tab.ID
+	event, err := c.findRequest(ctx, args.RequestID)
+	if err != nil {
+		return nil, err
+	}
+	body, err := tab.Network().ResponseBody(ctx, event.Data.(*events.Request))
 	if err != nil {
 		return nil, err
 	}

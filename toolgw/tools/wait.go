@@ -94,10 +94,23 @@ func wait(ctx context.Context, c *Call, args *waitArgs) (*waitResult, error) {
 		effects, err = awaitPage(ctx, tab, args)
 	}
 	c.Report(effects)
+	if args.NetworkIdle && fault.Is(err, fault.Timeout) {
+		err = explainBusyNetwork(ctx, tab, err)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return &waitResult{Met: true, WaitedMs: time.Since(began).Milliseconds(), URL: tab.ShownURL()}, nil
+}
+
+// explainBusyNetwork adds to a time-out the requests that caused it.
+func explainBusyNetwork(ctx context.Context, tab *target.Tab, timeout error) error {
+	reason, err := tab.Network().WhyBusy(ctx)
+	if err != nil || reason == "" {
+		return timeout
+	}
+	return fault.New(fault.Timeout, "%s: %s", fault.From(timeout).Message, reason).
+		Next("a page that polls never goes idle: wait for text or a selector instead, or raise timeoutMs for a slow request")
 }
 
 // awaitPage sits out the time for which a person holds the tab.

@@ -14,7 +14,8 @@ type Request struct {
 	events.Request
 	SessionID         string // The session that last reported it.
 	FrameID, LoaderID string
-	CallID            string // The call under way when it started.
+	CallID            string    // The call under way when it started.
+	Seen              time.Time // When the node learned of it. StartedAt is on Chrome's clock.
 
 	privateHeaders []string // Those that a rule gave.
 	start          float64  // On Chrome's monotonic clock, in seconds.

@@ -41,6 +41,7 @@ type Table struct {
 	wire    []jsonx.Raw     // The latest responses. They come in no order with a request's other events.
 	frames  []SocketFrame
 	changed time.Time
+	latest  *Request
 }
 
 // New makes an empty table.
@@ -57,14 +58,28 @@ type Sender struct {
 // Open yields the requests that have not ended, in no order.
 func (t *Table) Open() iter.Seq[*Request] { return maps.Values(t.open) }
 
+// Any reports whether one of them passes a test.
+func (t *Table) Any(test func(*Request) bool) bool {
+	for _, r := range t.open {
+		if test(r) {
+			return true
+		}
+	}
+	return false
+}
+
 // InFlight counts them.
 func (t *Table) InFlight() int { return len(t.open) }
 
 // Changed is when a request last started, was answered or ended.
 func (t *Table) Changed() time.Time { return t.changed }
 
+// Latest is the request that changed then, or nil.
+func (t *Table) Latest() *Request { return t.latest }
+
 func (t *Table) publish(r *Request, eventType string) {
 	t.changed = time.Now()
+	t.latest = r
 	t.config.Publish(r, eventType)
 }
 
@@ -93,7 +108,7 @@ func (t *Table) start(from Sender, event *Event) *Request {
 	if len(t.open) >= maxOpen {
 		t.End("", func(r *Request) bool { return r.Answered() && r.ResourceType != "WebSocket" })
 	}
-	r := &Request{SessionID: from.SessionID, FrameID: event.FrameID, LoaderID: event.LoaderID, start: event.Timestamp}
+	r := &Request{SessionID: from.SessionID, FrameID: event.FrameID, LoaderID: event.LoaderID, Seen: time.Now(), start: event.Timestamp}
 	r.Request = events.Request{
 		RequestID:    event.RequestID,
 		ResourceType: event.Type,
@@ -194,6 +209,13 @@ func (t *Table) close(r *Request) {
 		t.publish(r, events.TypeFailed)
 	} else {
 		t.publish(r, events.TypeFinished)
+	}
+}
+
+// HandOver ends a request that goes on in another target, with no failure.
+func (t *Table) HandOver(r *Request) {
+	if t.open[r.RequestID] == r {
+		t.close(r)
 	}
 }
 
