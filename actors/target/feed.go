@@ -35,6 +35,7 @@ var handlers = map[string]handler{
 	"Runtime.consoleAPICalled":          droppable(on((*state).consoleCalled)),
 	"Runtime.exceptionThrown":           droppable(on((*state).exceptionThrown)),
 	"Log.entryAdded":                    droppable(on((*state).logEntryAdded)),
+	"Runtime.executionContextCreated":   on((*state).contextCreated),
 	"Runtime.executionContextsCleared":  on((*state).contextsCleared),
 	"Runtime.executionContextDestroyed": on((*state).contextDestroyed),
 

@@ -24,6 +24,7 @@ type session struct {
 	emulated     emulation.Options
 	interception interception
 	messages     int
+	mainWorlds   map[string]int // Execution context ids, by frame id.
 	// Console messages come from two domains, each with its own order.
 	fromRuntime, fromLog replayFilter
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
+	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/fault"
@@ -37,19 +38,31 @@ func (a *evaluateArgs) limit() time.Duration {
 func (a *evaluateArgs) Timeout(*settings.Settings) time.Duration { return a.limit() + wire.SetupTime }
 
 func evaluate(ctx context.Context, c *Call, args *evaluateArgs) (*page.Value, error) {
+	frame := c.frameByID(ctx, c.Place.TargetID)
+	if frame != nil {
+		c.Place.TargetID = frame.Tab.ID
+	}
 	tab, err := c.Page(ctx, lane.Use)
 	if err != nil {
 		return nil, err
 	}
 	bounded, cancel := context.WithTimeout(ctx, args.limit())
 	defer cancel()
-	value, effects, err := page.Evaluate(bounded, tab, args.Expression, valueOr(args.AwaitPromise, true))
+	value, effects, err := args.run(bounded, tab, frame)
 	c.Report(effects)
 	ranOut := bounded.Err() != nil && ctx.Err() == nil
 	if err != nil && ranOut && !fault.Is(err, fault.Busy) {
 		err = tab.Unstick()
 	}
 	return c.trimValue(value), err
+}
+
+func (a *evaluateArgs) run(ctx context.Context, tab *target.Tab, frame *target.Document) (*page.Value, *target.Effects, error) {
+	awaitPromise := valueOr(a.AwaitPromise, true)
+	if frame != nil {
+		return page.EvaluateInFrame(ctx, frame, a.Expression, awaitPromise)
+	}
+	return page.Evaluate(ctx, tab, a.Expression, awaitPromise)
 }
 
 // trimValue cuts a value, which may be nil, down to the limits.

@@ -2,8 +2,10 @@ package tools
 
 import (
 	"context"
+	"slices"
 
 	"github.com/cdp-node/cdp-node/actors/browser"
+	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/mask"
 	"github.com/cdp-node/cdp-node/toolgw"
@@ -16,6 +18,9 @@ func init() {
 		Description: "List Chrome's tabs and workers, with their ids and lanes. isDefault marks your current tab.",
 	}, listTargets)
 }
+
+// maxListedFrames bounds the frames of the current tab that are added to Chrome's own list.
+const maxListedFrames = 50
 
 // InLane is the arguments of a tool that takes a lane, and no tab.
 type InLane struct {
@@ -39,11 +44,22 @@ func listTargets(ctx context.Context, c *Call, _ *InLane) (*targetsResult, error
 		current = l.Record().Current
 	}
 	result := &targetsResult{Targets: []toolgw.TargetListing{}}
+	var frames []*target.Document
 	for _, listed := range targets {
 		if c.sees(listed) {
 			listing := c.listing(listed)
 			listing.IsDefault = listed.ID == current
 			result.Targets = append(result.Targets, listing)
+		}
+		if current != "" && listed.ID == current {
+			frames = c.framesOf(ctx, listed)
+		}
+	}
+	// Chrome lists only the frames that have a process of their own.
+	for _, frame := range frames[:min(len(frames), maxListedFrames)] {
+		if !slices.ContainsFunc(result.Targets, func(listing toolgw.TargetListing) bool { return listing.ID == frame.FrameID }) {
+			url := events.Cut(target.CleanURL(frame.URL), 1000)
+			result.Targets = append(result.Targets, toolgw.TargetListing{ID: frame.FrameID, Type: "iframe", URL: url})
 		}
 	}
 	return result, nil

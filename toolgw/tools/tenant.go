@@ -39,7 +39,7 @@ func (c *Call) checkOwnTarget(ctx context.Context, targetID string) error {
 	isOwn := slices.ContainsFunc(c.Browser().Known(), func(listed browser.Listed) bool {
 		return listed.ID == targetID && c.sees(listed)
 	})
-	if isOwn || c.recordedAsOwn(ctx, targetID) {
+	if isOwn || c.frameByID(ctx, targetID) != nil || c.recordedAsOwn(ctx, targetID) {
 		return nil
 	}
 	return browser.ErrNoTarget(events.Cut(targetID, 100))

@@ -3,6 +3,7 @@ package page
 import (
 	"context"
 	_ "embed"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -36,16 +37,30 @@ type Value struct {
 type evaluator struct {
 	tab     *target.Tab
 	session cdpconn.Session
+	world   int // The execution context; 0 is that of the session's outermost frame.
 }
 
 // Evaluate runs an expression in the page, as the DevTools console does: await and return work at
-// the top level, and a name may be declared again. In a paused page it runs in the top call frame.
+// the top level, and a name may be declared again. An expression that is just a function is called.
+// In a paused page it runs in the top call frame.
 func Evaluate(ctx context.Context, tab *target.Tab, expression string, awaitPromise bool) (*Value, *target.Effects, error) {
 	if tab.Status().Pause != nil {
 		value, err := EvaluateInCallFrame(ctx, tab, expression, 0)
 		return value, nil, err
 	}
-	return evaluator{tab, tab.Session()}.act(ctx, expression, awaitPromise)
+	return evaluator{tab: tab, session: tab.Session()}.act(ctx, expression, awaitPromise)
+}
+
+// EvaluateInFrame is Evaluate in an inner frame.
+func EvaluateInFrame(ctx context.Context, frame *target.Document, expression string, awaitPromise bool) (*Value, *target.Effects, error) {
+	world, err := frame.Tab.Frames().MainWorld(ctx, frame)
+	if err != nil {
+		return nil, nil, err
+	}
+	if world == 0 {
+		return nil, nil, fault.New(fault.NotFound, "the frame runs no scripts, or has not loaded").Next("read it with chrome_snapshot")
+	}
+	return evaluator{tab: frame.Tab, session: frame.Session.Session, world: world}.act(ctx, expression, awaitPromise)
 }
 
 // EvaluateInTarget is Evaluate in one of the tab's cross-site frames.
@@ -56,7 +71,7 @@ func EvaluateInTarget(ctx context.Context, tab *target.Tab, frameID, expression 
 	}
 	for _, d := range frames {
 		if d.FrameID == frameID {
-			value, _, err := evaluator{tab, d.Session.Session}.act(ctx, expression, true)
+			value, _, err := evaluator{tab: tab, session: d.Session.Session}.act(ctx, expression, true)
 			return value, err
 		}
 	}
@@ -90,12 +105,14 @@ func EvaluateInCallFrame(ctx context.Context, tab *target.Tab, expression string
 		return nil, fault.New(fault.NotFound, "there is no frame %d; the stack has %d", frame, len(pause.CallFrames)).
 			Next("count from 0, the top frame")
 	}
-	args := debugger.NewEvaluateOnCallFrameArgs(debugger.CallFrameID(pause.CallFrames[frame].CallFrameID), expression)
-	if deadline, ok := ctx.Deadline(); ok { // This ends an endless expression, and not the paused script under it.
-		args.SetTimeout(runtime.TimeDelta(time.Until(deadline).Milliseconds()))
-	}
-	e := evaluator{tab, pause.Session()}
-	got, err := e.call(ctx, target.WhilePaused, "Debugger.evaluateOnCallFrame", args)
+	e := evaluator{tab: tab, session: pause.Session()}
+	got, err := e.asMeant(expression, func(source string) (*jsvalue.Evaluation, error) {
+		args := debugger.NewEvaluateOnCallFrameArgs(debugger.CallFrameID(pause.CallFrames[frame].CallFrameID), source)
+		if deadline, ok := ctx.Deadline(); ok { // This ends an endless expression, and not the paused script under it.
+			args.SetTimeout(runtime.TimeDelta(time.Until(deadline).Milliseconds()))
+		}
+		return e.call(ctx, target.WhilePaused, "Debugger.evaluateOnCallFrame", args)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -126,11 +143,14 @@ func (e evaluator) act(ctx context.Context, expression string, awaitPromise bool
 
 func (e evaluator) run(ctx context.Context, expression string, awaitPromise bool) (*jsvalue.Evaluation, error) {
 	evaluate := func(source string) (*jsvalue.Evaluation, error) {
-		return e.call(ctx, 0, "Runtime.evaluate", runtime.NewEvaluateArgs(source).SetReplMode(true).SetUserGesture(true))
+		args := runtime.NewEvaluateArgs(source).SetReplMode(true).SetUserGesture(true)
+		if e.world != 0 {
+			args.SetContextID(runtime.ExecutionContextID(e.world))
+		}
+		return e.call(ctx, 0, "Runtime.evaluate", args)
 	}
-	got, err := evaluate(expression)
-	// A syntax error is found before anything has run, so nothing runs twice.
-	if err == nil && got.Exception != nil && got.Exception.Describe() == "SyntaxError: Illegal return statement" {
+	got, err := e.asMeant(expression, evaluate)
+	if err == nil && isSyntaxError(got, "Illegal return statement") {
 		got, err = evaluate("await (async () => {" + expression + "\n})()")
 	}
 	if err != nil || !awaitPromise || got.Exception != nil || got.Result.Subtype != "promise" {
@@ -139,6 +159,32 @@ func (e evaluator) run(ctx context.Context, expression string, awaitPromise bool
 	promise := got.Result.ObjectID
 	defer jsvalue.Release(e.session, promise)
 	return e.call(ctx, 0, "Runtime.awaitPromise", runtime.NewAwaitPromiseArgs(runtime.RemoteObjectID(promise)))
+}
+
+// isSyntaxError reports whether an evaluation failed to parse with this message. Then nothing has run, so nothing can run twice.
+func isSyntaxError(got *jsvalue.Evaluation, message string) bool {
+	return got.Exception != nil && got.Exception.Describe() == "SyntaxError: "+message
+}
+
+// filler matches what may stand around a function that is the whole of an expression.
+var filler = regexp.MustCompile(`^(?:[\s();]|//.*(?:\n|$)|/\*(?s:.*?)\*/)*$`)
+
+// asMeant evaluates an expression, and calls it if it is written as a function. One that only gives a function, as a name does, is not called.
+func (e evaluator) asMeant(expression string, evaluate func(source string) (*jsvalue.Evaluation, error)) (*jsvalue.Evaluation, error) {
+	got, err := evaluate(expression)
+	if err == nil && isSyntaxError(got, "Function statements require a function name") {
+		got, err = evaluate("(" + strings.TrimRight(expression, "; \t\r\n") + "\n)")
+	}
+	if err != nil || got.Exception != nil || got.Result.Type != "function" {
+		return got, err
+	}
+	source := got.Result.Description
+	before, after, found := strings.Cut(expression, source)
+	if !found || !filler.MatchString(before) || !filler.MatchString(after) || strings.HasPrefix(source, "class") {
+		return got, nil
+	}
+	jsvalue.Release(e.session, got.Result.ObjectID)
+	return evaluate("(" + source + ")()")
 }
 
 // valueOf turns an evaluation into JSON, and frees what it holds in the page.
