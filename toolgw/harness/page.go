@@ -201,7 +201,8 @@ func takeScreenshot(ctx context.Context, tab *target.Tab, full bool, format stri
 	if err != nil {
 		return nil, err
 	}
-	return capture.Screenshot(ctx, tab, framing, format, 80, maxSide)
+	defer framing.Release(ctx)
+	return framing.Screenshot(ctx, capture.Encoding{Format: format, Quality: 80}, maxSide)
 }
 
 func captureToFile(ctx context.Context, c *tools.Call, args *captureArgs) (map[string]any, error) {

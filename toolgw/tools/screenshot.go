@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"strings"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target/capture"
@@ -60,6 +61,7 @@ type screenshotResult struct {
 	// A pixel p of the image is the click point Area + p/Scale.
 	Scale float64    `json:"scale,omitempty"`
 	Area  *page.Rect `json:"area,omitempty"`
+	Note  string     `json:"note,omitempty"`
 	Hint  string     `json:"hint,omitempty"`
 	data  []byte
 }
@@ -75,9 +77,10 @@ func screenshot(ctx context.Context, c *Call, args *screenshotArgs) (*screenshot
 	if err != nil {
 		return nil, err
 	}
-	result := &screenshotResult{Format: cmp.Or(args.Format, "png"), Persisted: args.Persist}
-	quality := min(max(valueOr(args.Quality, 80), 0), 100)
-	shot, err := capture.Screenshot(ctx, tab, framing, result.Format, quality, capture.MaxSide)
+	defer framing.Release(ctx)
+	as := capture.Encoding{Format: cmp.Or(args.Format, "png"), Quality: min(max(valueOr(args.Quality, 80), 0), 100)}
+	result := &screenshotResult{Format: as.Format, Persisted: args.Persist, Note: strings.Join(framing.Notes, ". ")}
+	shot, err := framing.Screenshot(ctx, as, capture.MaxSide)
 	if err != nil {
 		return nil, err
 	}
@@ -88,17 +91,18 @@ func screenshot(ctx context.Context, c *Call, args *screenshotArgs) (*screenshot
 		}
 	}
 	if tooLarge && !args.Persist {
-		shot, err = capture.Screenshot(ctx, tab, framing, result.Format, quality, MaxImageSide)
+		shot, err = framing.Screenshot(ctx, as, MaxImageSide)
 		if err == nil && len(shot.Data) > maxImageBytes {
 			result.Format = "jpeg"
-			shot, err = capture.Screenshot(ctx, tab, framing, result.Format, min(quality, 80), MaxImageSide)
+			shot, err = framing.Screenshot(ctx, capture.Encoding{Format: result.Format, Quality: min(as.Quality, 80)}, MaxImageSide)
 		}
 		if err != nil {
 			return nil, err
 		}
 		result.Hint = "the image was shrunk, and path has the larger one; divide its pixels by scale to click"
 	}
-	result.Width, result.Height = shot.Width, shot.Height
+	result.Width = shot.Width
+	result.Height = shot.Height
 	if shot.Scale != 1 {
 		result.Scale = shot.Scale
 	}

@@ -7,13 +7,14 @@ import (
 	"context"
 	"errors"
 	"image"
-	_ "image/jpeg" // Registers the format for DecodeConfig.
-	_ "image/png"  // Likewise.
+	"image/jpeg"
+	"image/png"
 	"math"
 	"time"
 
 	cdppage "github.com/mafredri/cdp/protocol/page"
 	"github.com/mafredri/cdp/protocol/runtime"
+	"golang.org/x/image/draw"
 
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/actors/target/page"
@@ -33,100 +34,72 @@ const (
 	stuckAfter = time.Second
 )
 
-// Framing is a part of the page, ready to be captured.
-type Framing struct {
-	Area       page.Rect
-	PageHeight float64 // Set if a full page was longer than Area.
-
+// window is how the tab's viewport lies over its page.
+type window struct {
 	viewport page.Rect
-	scroll   input.Point
+	scroll   input.Point // From the page's top left corner.
 	content  page.Rect
 	ratio    float64 // Device pixels to a CSS pixel.
 	zoom     float64
 }
 
-// IsViewport reports whether the area is just what the window shows.
-func (f *Framing) IsViewport() bool { return f.Area == f.viewport }
-
-// Frame measures the viewport, or an element, or the whole page.
-func Frame(ctx context.Context, tab *target.Tab, of page.Locator, fullPage bool) (*Framing, error) {
-	if _, err := page.Main(ctx, tab); err != nil {
-		return nil, err
-	}
-	var box page.Rect
-	if !of.IsZero() {
-		err := page.WithElement(ctx, tab, of, nil, func(el *page.Element) (err error) {
-			box, err = el.Box(ctx)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	f, err := measureWindow(ctx, tab)
-	if err != nil {
-		return nil, err
-	}
-	switch {
-	case fullPage:
-		// Subtracted from 0, since a negative zero would show in the result.
-		f.Area = page.Rect{X: 0 - f.scroll.X, Y: 0 - f.scroll.Y, Width: f.content.Width, Height: f.content.Height}
-		if f.Area.Height > 2*MaxSide { // At less than half its size, text cannot be read.
-			f.PageHeight = f.Area.Height
-			f.Area.Height = 2 * MaxSide
-		}
-	case of.IsZero():
-		f.Area = f.viewport
-	default:
-		f.Area = page.Rect{X: math.Round(box.X), Y: math.Round(box.Y), Width: max(1, math.Round(box.Width)), Height: max(1, math.Round(box.Height))}
-	}
-	return f, nil
-}
-
-// measureWindow gives a Framing with all but its area.
-func measureWindow(ctx context.Context, tab *target.Tab) (*Framing, error) {
+func measureWindow(ctx context.Context, tab *target.Tab) (window, error) {
 	if err := tab.Status().Blocker(target.WhilePaused); err != nil {
-		return nil, err
+		return window{}, err
 	}
 	sizes := tab.Session().Send("Page.getLayoutMetrics", nil)
 	var evaluated jsvalue.Evaluation
 	args := runtime.NewEvaluateArgs("({width: innerWidth, height: innerHeight, ratio: devicePixelRatio})").SetReturnByValue(true).SetSilent(true)
 	if err := tab.Call(ctx, tab.Session(), target.WhilePaused, "Runtime.evaluate", args, &evaluated); err != nil {
 		sizes.Abandon()
-		return nil, err
+		return window{}, err
 	}
-	var metrics page.LayoutMetrics
+	var metrics struct {
+		Layout  struct{ PageX float64 }                       `json:"cssLayoutViewport"`
+		Visual  struct{ OffsetX, PageX, PageY, Zoom float64 } `json:"cssVisualViewport"`
+		Content page.Rect                                     `json:"cssContentSize"`
+	}
 	if err := tab.Await(ctx, sizes, target.WhilePaused, &metrics); err != nil {
-		return nil, err
+		return window{}, err
 	}
-	var window struct{ Width, Height, Ratio float64 }
-	if jsonx.Unmarshal(evaluated.Result.Value, &window) != nil || window.Width <= 0 || window.Height <= 0 {
-		return nil, fault.New(fault.NotVisible, "the tab's window has no size").Next("bring it up with chrome_tab show")
+	var inner struct{ Width, Height, Ratio float64 }
+	if jsonx.Unmarshal(evaluated.Result.Value, &inner) != nil || inner.Width <= 0 || inner.Height <= 0 {
+		return window{}, fault.New(fault.NotVisible, "the tab's window has no size").Next("bring it up with chrome_tab show")
 	}
-	return &Framing{
-		viewport: page.Rect{Width: window.Width, Height: window.Height},
-		scroll:   input.Point{X: metrics.CSS.PageX, Y: metrics.CSS.PageY},
-		content:  metrics.Page,
-		ratio:    cmp.Or(window.Ratio, 1),
-		zoom:     cmp.Or(metrics.CSS.Zoom, 1),
+	// In a page that is written from right to left, only the layout viewport counts from the left edge. It is in whole pixels.
+	left := metrics.Visual.PageX
+	if fromEdge := metrics.Layout.PageX + metrics.Visual.OffsetX; fromEdge > left+1 {
+		left = fromEdge
+	}
+	return window{
+		viewport: page.Rect{Width: inner.Width, Height: inner.Height},
+		scroll:   input.Point{X: left, Y: metrics.Visual.PageY},
+		content:  metrics.Content,
+		ratio:    cmp.Or(inner.Ratio, 1),
+		zoom:     cmp.Or(metrics.Visual.Zoom, 1),
 	}, nil
 }
 
-// clip sets the area, unless it is the viewport as Chrome draws it anyway.
-func (f *Framing) clip(args *cdppage.CaptureScreenshotArgs, scale float64) {
-	if scale == 1 && f.ratio == 1 && f.IsViewport() {
+// clip sets the region, unless it is the viewport as Chrome draws it anyway.
+func (w window) clip(args *cdppage.CaptureScreenshotArgs, region page.Rect, scale float64) {
+	if scale == 1 && w.ratio == 1 && region == w.viewport {
 		return
 	}
-	area := f.Area
 	// A clip is in the page's pixels before zoom, and comes out at the screen's ratio.
 	args.SetClip(cdppage.Viewport{
-		X:      (area.X + f.scroll.X) * f.zoom,
-		Y:      (area.Y + f.scroll.Y) * f.zoom,
-		Width:  area.Width * f.zoom,
-		Height: area.Height * f.zoom,
-		Scale:  scale / f.ratio,
+		X:      (region.X + w.scroll.X) * w.zoom,
+		Y:      (region.Y + w.scroll.Y) * w.zoom,
+		Width:  region.Width * w.zoom,
+		Height: region.Height * w.zoom,
+		Scale:  scale / w.ratio,
 	})
-	args.SetCaptureBeyondViewport(area.X < 0 || area.Y < 0 || area.X+area.Width > f.viewport.Width || area.Y+area.Height > f.viewport.Height)
+	args.SetCaptureBeyondViewport(!holds(w.viewport, region))
+}
+
+// Encoding is the form of an image file.
+type Encoding struct {
+	Format  string // png or jpeg.
+	Quality int    // Of a JPEG.
 }
 
 // Image is a captured picture.
@@ -137,27 +110,19 @@ type Image struct {
 	Scale float64
 }
 
-// Screenshot draws an area with one image pixel to a CSS pixel, or smaller if a side would pass maxSide.
-func Screenshot(ctx context.Context, tab *target.Tab, f *Framing, format string, quality, maxSide int) (*Image, error) {
+// Screenshot draws the area with one image pixel to a CSS pixel, or smaller if a side would pass maxSide.
+func (f *Framing) Screenshot(ctx context.Context, as Encoding, maxSide int) (*Image, error) {
 	longSide := max(f.Area.Width, f.Area.Height)
 	scale := min(1, float64(maxSide)/longSide)
-	args := cdppage.NewCaptureScreenshotArgs().SetFormat(format).SetOptimizeForSpeed(true)
-	if format == "jpeg" {
-		args.SetQuality(quality)
-	}
-	f.clip(args, scale)
-	unlock, err := tab.LockView(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	data, err := draw(ctx, tab, args, f.IsViewport())
-	if errors.Is(err, errStuck) {
-		options := screencast.Options{Format: format, Quality: quality, MaxWidth: int(f.Area.Width * scale), MaxHeight: int(f.Area.Height * scale)}
-		data, err = lastDrawn(ctx, tab, options)
+	var data []byte
+	var err error
+	if f.pieced != nil {
+		data, err = encode(f.pieced, as, scale)
+	} else {
+		data, err = f.drawRegion(ctx, f.region, as, scale)
 	}
 	if err != nil {
-		return nil, explainUndrawn(tab, err)
+		return nil, explainUndrawn(f.tab, err)
 	}
 	size, _, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil {
@@ -170,10 +135,42 @@ func Screenshot(ctx context.Context, tab *target.Tab, f *Framing, format string,
 	return shot, nil
 }
 
+func (f *Framing) drawRegion(ctx context.Context, region page.Rect, as Encoding, scale float64) ([]byte, error) {
+	args := cdppage.NewCaptureScreenshotArgs().SetFormat(as.Format).SetOptimizeForSpeed(true)
+	if as.Format == "jpeg" {
+		args.SetQuality(as.Quality)
+	}
+	f.window.clip(args, region, scale)
+	data, err := drawAnew(ctx, f.tab, args, region == f.window.viewport)
+	if !errors.Is(err, errStuck) {
+		return data, err
+	}
+	return lastDrawn(ctx, f.tab, screencast.Options{
+		Format: as.Format, Quality: as.Quality, MaxWidth: int(region.Width * scale), MaxHeight: int(region.Height * scale),
+	})
+}
+
+func encode(picture *image.RGBA, as Encoding, scale float64) ([]byte, error) {
+	if scale < 1 {
+		scaled := func(size int) int { return max(1, int(math.Round(float64(size)*scale))) }
+		shrunk := image.NewRGBA(image.Rect(0, 0, scaled(picture.Rect.Dx()), scaled(picture.Rect.Dy())))
+		draw.BiLinear.Scale(shrunk, shrunk.Rect, picture, picture.Rect, draw.Src, nil)
+		picture = shrunk
+	}
+	var data bytes.Buffer
+	var err error
+	if as.Format == "jpeg" {
+		err = jpeg.Encode(&data, picture, &jpeg.Options{Quality: as.Quality})
+	} else {
+		err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&data, picture)
+	}
+	return data.Bytes(), err
+}
+
 var errStuck = errors.New("the page is paused in the middle of a frame")
 
-// draw asks Chrome for a new picture. With mayGiveUp it returns errStuck if a paused page draws none.
-func draw(ctx context.Context, tab *target.Tab, args *cdppage.CaptureScreenshotArgs, mayGiveUp bool) ([]byte, error) {
+// drawAnew asks Chrome for a new picture. With mayGiveUp it returns errStuck if a paused page draws none.
+func drawAnew(ctx context.Context, tab *target.Tab, args *cdppage.CaptureScreenshotArgs, mayGiveUp bool) ([]byte, error) {
 	pending := tab.Session().Send("Page.captureScreenshot", args)
 	defer wakeIfHidden(tab)()
 	ctx, giveUp := context.WithCancelCause(ctx)
