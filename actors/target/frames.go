@@ -11,6 +11,7 @@ import (
 	"github.com/mafredri/cdp/protocol/runtime"
 
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/outline/live"
 )
 
 // maxRefs bounds the refs of one tab. Past it they all turn stale.
@@ -27,6 +28,8 @@ type Document struct {
 	URL               string
 	// World is kept here for package page, which makes it on first use.
 	World atomic.Pointer[World]
+	// Facts is kept here for package page, which reads them with each outline.
+	Facts live.Reader
 	// SecretFields is kept here for package page too. Its keys are the backend ids of fields whose values no outline shows.
 	SecretFields sync.Map
 

@@ -3,6 +3,8 @@ package outline
 import (
 	"slices"
 	"strings"
+
+	"github.com/cdp-node/cdp-node/internal/outline/words"
 )
 
 // maxLabelGap is how far, in CSS pixels, a field may lie below the text that names it.
@@ -19,11 +21,11 @@ func isField(n *Node) bool {
 
 // isUnlabelled reports whether nothing but a placeholder or the browser's own caption names a field.
 func isUnlabelled(n *Node) bool {
-	return n.Name == "" || n.Name == squeeze(n.attr("placeholder")) || n.Name == defaultCaption[n.InputType()]
+	return n.Name == "" || n.Name == words.Squeeze(n.attr("placeholder")) || n.Name == defaultCaption[n.InputType()]
 }
 
 // labelKey makes text comparable without the marks that forms put around a label.
-func labelKey(text string) string { return strings.Trim(fold(text), " :*：") }
+func labelKey(text string) string { return strings.Trim(words.Fold(text), " :*：") }
 
 // caption is a run of text that may name a field.
 type caption struct {
@@ -66,7 +68,7 @@ func fieldsAndCaptions(root *Node) (fields []*Node, captions [][]caption) {
 			last := &pending[len(pending)-1]
 			last.text += n.text
 			last.box = last.box.union(n.Box)
-		case n.Role == RoleText && !blank(n.text):
+		case n.Role == RoleText && !words.Blank(n.text):
 			pending = append(pending, caption{first: n, text: n.text, box: n.Box})
 			joins = true
 		case n.Role != "button":
@@ -120,7 +122,7 @@ func rowStartsWithToggle(field *Node) bool {
 	}
 	var first *Node
 	row.Walk(func(n *Node) bool {
-		counts := isField(n) || n.Role == RoleText && labelKey(n.text) != "" && !strings.HasSuffix(squeeze(n.text), ":")
+		counts := isField(n) || n.Role == RoleText && labelKey(n.text) != "" && !strings.HasSuffix(words.Squeeze(n.text), ":")
 		if first == nil && counts && n.Box.sharesRow(field.Box) {
 			first = n
 		}

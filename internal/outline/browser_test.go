@@ -18,6 +18,7 @@ import (
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/outline"
 	"github.com/cdp-node/cdp-node/internal/outline/live"
+	"github.com/cdp-node/cdp-node/internal/outline/render"
 )
 
 // browser is a Chromium that can reach only loopback.
@@ -215,10 +216,10 @@ func openHTML(t testing.TB, bodies ...string) *tab {
 	return sharedBrowser(t).open(t, serve(t, bodies...))
 }
 
-// render numbers refs from 1 in the order that they are asked for.
-func render(root *outline.Node, opts outline.Options) string {
+// rendered numbers refs from 1 in the order that they are asked for.
+func rendered(root *outline.Node, opts render.Options) string {
 	refs := 0
-	return strings.Join(outline.Render(root, opts, func(*outline.Node) int { refs++; return refs }), "\n")
+	return strings.Join(render.Lines(root, opts, func(*outline.Node) int { refs++; return refs }), "\n")
 }
 
 // expect compares with want, whose lines may be indented by tabs.

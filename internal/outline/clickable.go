@@ -1,6 +1,10 @@
 package outline
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/cdp-node/cdp-node/internal/outline/words"
+)
 
 var (
 	// collectionRoles listen on behalf of their items.
@@ -20,7 +24,7 @@ func (d *document) markClickable() {
 		if !n.shown() {
 			continue
 		}
-		if n.is(isText) && !blank(n.text) && !isDecoration(n) {
+		if n.is(isText) && !words.Blank(n.text) && !isDecoration(n) {
 			n.flags |= holdsText
 		}
 		if n.Tag != "" && !n.Interactive && !n.is(isPseudo) && (n.visible() || n.is(revealable)) && d.clickable(n) {
@@ -108,7 +112,7 @@ func listensForItems(n *Node) bool {
 	var model *Node
 	count := 0
 	for c := n.first; c != nil; c = c.next {
-		if !c.visible() || c.is(isPseudo) || c.is(isText) && blank(c.text) {
+		if !c.visible() || c.is(isPseudo) || c.is(isText) && words.Blank(c.text) {
 			continue
 		}
 		if model == nil {

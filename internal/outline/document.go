@@ -6,6 +6,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/outline/live"
 	"github.com/cdp-node/cdp-node/internal/outline/snapshot"
+	"github.com/cdp-node/cdp-node/internal/outline/words"
 )
 
 // maxDepth bounds recursion. Deeper elements become siblings, as in Chrome's HTML parser.
@@ -117,7 +118,7 @@ func (d *document) loadLayout() {
 		switch {
 		case n.is(hasAltText):
 		case n.is(isPseudo):
-			n.text += withoutIcons(text)
+			n.text += words.WithoutIcons(text)
 		case n.is(isText) && !strings.HasSuffix(n.text, text):
 			n.text = text // As transformed. A mere suffix is what ::first-letter left.
 		}

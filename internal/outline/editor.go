@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/cdp-node/cdp-node/internal/outline/words"
 )
 
 const (
@@ -27,7 +29,7 @@ func editorText(n *Node) string {
 		n.setState(Partial, c.Tag == "div" && c.first == nil && c.is(preformatted) && c.Box.Height >= minGapHeight)
 	}
 	text := strings.TrimSuffix(w.bounded(n), "\n")
-	if blank(text) {
+	if words.Blank(text) {
 		return ""
 	}
 	return text
@@ -144,7 +146,7 @@ func (c *drawnCode) addText(n, line, surface *Node) {
 var codeSpaces = strings.NewReplacer("\u00a0", " ", "\u200b", "")
 
 func (c *drawnCode) apply() {
-	c.lines = slices.DeleteFunc(c.lines, func(l drawnLine) bool { return l.block.Box.Height < 1 || blank(codeSpaces.Replace(l.text)) })
+	c.lines = slices.DeleteFunc(c.lines, func(l drawnLine) bool { return l.block.Box.Height < 1 || words.Blank(codeSpaces.Replace(l.text)) })
 	if len(c.lines) == 0 {
 		return
 	}

@@ -1,5 +1,7 @@
 package outline
 
+import "github.com/cdp-node/cdp-node/internal/outline/words"
+
 // Field is an input, select or textarea element.
 type Field struct {
 	Node        *Node
@@ -37,7 +39,7 @@ func newField(n *Node) Field {
 		Required: n.State.Has(Required), Checked: n.State.Has(Checked), Visible: n.visible(), Secret: n.Secret,
 	}
 	if labels := n.Labels(); len(labels) > 0 {
-		f.Label = squeeze(sourceText(labels[0]))
+		f.Label = words.Squeeze(sourceText(labels[0]))
 	}
 	switch n.Tag {
 	case "textarea":

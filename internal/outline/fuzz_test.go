@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/cdp-node/cdp-node/internal/outline"
+	"github.com/cdp-node/cdp-node/internal/outline/render"
 )
 
 // recorded is Chromium's reply for a small page with a bit of everything.
@@ -52,10 +53,10 @@ func FuzzBuild(f *testing.F) {
 		if err != nil {
 			return
 		}
-		lines := outline.Render(page.Root, outline.Options{}, nil)
-		lines = append(lines, outline.Render(page.Root, outline.Options{Find: "a", Interactive: owner%2 == 0}, nil)...)
+		lines := render.Lines(page.Root, render.Options{}, nil)
+		lines = append(lines, render.Lines(page.Root, render.Options{Find: "a", Interactive: owner%2 == 0}, nil)...)
 		for _, n := range append(page.Named("a"), page.Lookup("a", owner)) {
-			lines = append(lines, outline.Describe(n, 0))
+			lines = append(lines, render.Describe(n, 0))
 		}
 		page.Fields()
 		page.Text()

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strings"
 	"unicode"
+
+	"github.com/cdp-node/cdp-node/internal/outline/words"
 )
 
 // Text that is struck, raised or lowered is written ~~so~~, ^{so} and _{so}.
@@ -17,15 +19,15 @@ var (
 	struckJoiner = strings.NewReplacer("~~~~", "", "~~ ~~", " ")
 )
 
-// withoutMarks undoes markedText, so that text copied from an outline is found in the page.
-func withoutMarks(s string) string { return markRemover.Replace(s) }
+// WithoutMarks removes the marks of struck, raised and lowered text, so that text copied from an outline is found in the page.
+func WithoutMarks(s string) string { return markRemover.Replace(s) }
 
 // joinStruck makes one stretch of struck text out of neighbouring ones.
 func joinStruck(s string) string { return struckJoiner.Replace(s) }
 
 // markedText returns a node's text with its marks, inside the spaces at its ends.
 func markedText(n *Node) string {
-	if !n.is(struck|shifted) || blank(n.text) {
+	if !n.is(struck|shifted) || words.Blank(n.text) {
 		return n.text
 	}
 	core := strings.TrimSpace(n.text)
@@ -54,7 +56,7 @@ func (d *document) markShiftedText() {
 		if n.is(block) && !n.is(absolute) {
 			previous = nil
 		}
-		if !n.is(isText) || !n.visible() || n.is(forScreenReaders) || blank(n.text) {
+		if !n.is(isText) || !n.visible() || n.is(forScreenReaders) || words.Blank(n.text) {
 			continue
 		}
 		isComparable := previous != nil && n.Parent != previous.Parent && n.is(inControl) == previous.is(inControl)
@@ -86,7 +88,7 @@ func shiftFrom(base, n *Node) flag {
 	const least = 0.12 // Of the line's height.
 	a, b := base.Box, n.Box
 	touches := math.Abs(b.X-a.right()) < a.Height/4 && a.sharesRow(b) && !unicode.IsSpace(rune(n.text[0]))
-	if len(n.text) > longest || !touches || b.Height > a.Height+1 || a.Height > 3*b.Height || !hasWord(n.text) {
+	if len(n.text) > longest || !touches || b.Height > a.Height+1 || a.Height > 3*b.Height || !words.HasWord(n.text) {
 		return 0
 	}
 	_, baseMiddle := a.Center()
@@ -107,7 +109,7 @@ func isDecoration(n *Node) bool {
 	}
 	class := n.Parent.attr("class")
 	isLigature := strings.Contains(class, "icon") || strings.Contains(class, "symbol")
-	return !hasWord(n.text) && !strings.ContainsFunc(n.text, isCurrency) || isLigature && !strings.Contains(squeeze(n.text), " ")
+	return !words.HasWord(n.text) && !strings.ContainsFunc(n.text, isCurrency) || isLigature && !strings.Contains(words.Squeeze(n.text), " ")
 }
 
 func isCurrency(r rune) bool { return unicode.Is(unicode.Sc, r) }

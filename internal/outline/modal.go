@@ -1,6 +1,10 @@
 package outline
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/cdp-node/cdp-node/internal/outline/words"
+)
 
 // scrollbarRoom is how much of the viewport, in CSS pixels, a backdrop may leave uncovered.
 const scrollbarRoom = 20
@@ -26,7 +30,7 @@ func (p *Page) Modal() *Node {
 	for _, d := range p.docs {
 		for i := 0; d.modal != nil && i < len(d.nodes); i++ {
 			n := &d.nodes[i]
-			if n.is(blocked) && (n.Interactive || n.Role == RoleText && !blank(n.text)) {
+			if n.is(blocked) && (n.Interactive || n.Role == RoleText && !words.Blank(n.text)) {
 				return n.Modal()
 			}
 		}

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/cdp-node/cdp-node/internal/outline/words"
 )
 
 const (
 	maxName       = 2000 // Bytes of a name that are worked out.
 	maxNameNodes  = 1000 // Nodes visited for one name, which keeps the whole linear.
 	maxReferenced = 32   // Texts that are remembered, so as not to be repeated.
-	maxShownName  = 200  // Bytes of a name that a line shows.
 )
 
 var (
@@ -48,17 +49,17 @@ func (m *namer) start(target *Node) {
 	*m = namer{target: target, text: m.text[:0], used: m.used[:0], budget: maxNameNodes}
 }
 
-func (m *namer) result() string { return squeeze(string(m.text)) }
+func (m *namer) result() string { return words.Squeeze(string(m.text)) }
 
 // name sets the node's Name.
 func (m *namer) name(n *Node) {
 	m.start(n)
 	m.element(n, path{})
 	n.Name = m.result()
-	if n.Role == RoleClickable && !hasWord(n.Name) {
-		n.Name = cmp.Or(squeeze(n.attr("title")), squeeze(n.attr("alt")), n.Name)
+	if n.Role == RoleClickable && !words.HasWord(n.Name) {
+		n.Name = cmp.Or(words.Squeeze(n.attr("title")), words.Squeeze(n.attr("alt")), n.Name)
 	}
-	if n.Name == "" && !n.Interactive && (n.Role == "region" || n.Tag == "svg" && !isPicture(n)) {
+	if n.Name == "" && !n.Interactive && (n.Role == "region" || n.Tag == "svg" && !n.IsPicture()) {
 		n.Role = ""
 	}
 	var sources flag
@@ -74,7 +75,7 @@ func (m *namer) name(n *Node) {
 		m.element(n, path{})
 		n.doc.markedNames[n] = joinStruck(m.result())
 	}
-	if len(n.Name) > maxShownName || m.budget <= 0 {
+	if len(n.Name) > MaxShownName || m.budget <= 0 {
 		if n.is(nameIsContent) {
 			n.flags |= nameIsEcho
 		}
@@ -92,14 +93,14 @@ func (m *namer) name(n *Node) {
 
 // write adds text, and reports whether there was any.
 func (m *namer) write(text string) bool {
-	if blank(text) {
+	if words.Blank(text) {
 		if text != "" {
 			m.space()
 		}
 		return false
 	}
 	if room := maxName - len(m.text); len(text) > room {
-		text = prefix(squeeze(prefix(text, 8*maxName)), max(room, 0))
+		text = words.Prefix(words.Squeeze(words.Prefix(text, 8*maxName)), max(room, 0))
 		m.budget = 0
 	}
 	m.text = append(m.text, text...)
@@ -115,7 +116,7 @@ func (m *namer) space() {
 
 // word adds text that stands apart from its neighbours, as an attribute's does.
 func (m *namer) word(n *Node, text string) bool {
-	if blank(text) {
+	if words.Blank(text) {
 		return false
 	}
 	m.space()
@@ -134,7 +135,7 @@ func (m *namer) node(n *Node, via path) {
 		return
 	}
 	switch {
-	case n.is(isText) && blank(n.text):
+	case n.is(isText) && words.Blank(n.text):
 		m.write(n.text)
 	case !via.hidden && (!n.shown() || m.isWithheld(n)):
 	case n.is(isText | isPseudo):
@@ -310,7 +311,7 @@ func (m *namer) content(n *Node, via path, top bool) bool {
 		closed := closedRoles[n.Role] && n.Tag != "svg" && !n.State.Has(Scrollable)
 		return (via.referenced || !closed) && m.children(n, via)
 	}
-	listener := n.Interactive && !controlRoles[n.Role] && !closedRoles[n.Role] && n.Role != "row" && !isCell(n.Role)
+	listener := n.Interactive && !controlRoles[n.Role] && !closedRoles[n.Role] && n.Role != "row" && !n.IsCell()
 	if (namedByContent[n.Role] || listener) && m.children(n, via) {
 		n.flags |= nameIsContent
 		return true

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/cdp-node/cdp-node/internal/outline/words"
 )
 
 // Named is Find for any kind of element.
@@ -25,7 +27,7 @@ func (p *Page) Named(name string) []*Node { return p.Find(name, nil) }
 // a tier, what a modal blocks or no pointer reaches comes last.
 func (p *Page) Find(name string, suits func(*Node) bool) []*Node {
 	found := p.find(name, suits)
-	if plain := withoutMarks(name); found == nil && plain != name {
+	if plain := WithoutMarks(name); found == nil && plain != name {
 		found = p.find(plain, suits)
 	}
 	found = preferring(found, func(n *Node) bool { return !n.is(blocked | inert) })
@@ -42,7 +44,7 @@ func preferring(nodes []*Node, test func(*Node) bool) []*Node {
 }
 
 func (p *Page) find(name string, suits func(*Node) bool) []*Node {
-	want := fold(name)
+	want := words.Fold(name)
 	if want == "" {
 		return nil
 	}
@@ -56,11 +58,11 @@ func (p *Page) find(name string, suits func(*Node) bool) []*Node {
 		}
 		return distinct(found)
 	}
-	bare := tight(name)
+	bare := words.Tight(name)
 	whole := []func() []*Node{
 		func() []*Node { return matching(func(s string) bool { return s == name }) },
-		func() []*Node { return matching(func(s string) bool { return fold(s) == want }) },
-		func() []*Node { return matching(func(s string) bool { return tight(s) == bare }) },
+		func() []*Node { return matching(func(s string) bool { return words.Fold(s) == want }) },
+		func() []*Node { return matching(func(s string) bool { return words.Tight(s) == bare }) },
 		func() []*Node { return p.withText(want) },
 	}
 	if suits != nil {
@@ -70,7 +72,7 @@ func (p *Page) find(name string, suits func(*Node) bool) []*Node {
 		return found
 	}
 	return firstTier([]func() []*Node{
-		func() []*Node { return matching(func(s string) bool { return strings.Contains(fold(s), want) }) },
+		func() []*Node { return matching(func(s string) bool { return strings.Contains(words.Fold(s), want) }) },
 		func() []*Node { return p.withNameAttribute(name) },
 	}, suits)
 }
@@ -124,7 +126,7 @@ func distinct(nodes []*Node) []*Node {
 
 // withText finds the innermost elements whose whole name or text is want.
 func (p *Page) withText(want string) []*Node {
-	size := ink(want)
+	size := words.Ink(want)
 	var found []*Node
 	// walk returns how much text n holds, so that only likely nodes are read.
 	var walk func(n, control *Node) int
@@ -133,10 +135,10 @@ func (p *Page) withText(want string) []*Node {
 			if n.is(isPseudo) {
 				return 0
 			}
-			if n.is(isText) && len(n.Parent.Children) > 1 && ink(n.text) == size && fold(n.text) == want {
+			if n.is(isText) && len(n.Parent.Children) > 1 && words.Ink(n.text) == size && words.Fold(n.text) == want {
 				found = append(found, cmp.Or(control, n.Parent))
 			}
-			return ink(n.text)
+			return words.Ink(n.text)
 		}
 		if labelled := n.Control(); labelled != nil && labelled.Interactive {
 			control = labelled
@@ -154,7 +156,7 @@ func (p *Page) withText(want string) []*Node {
 		if len(found) > before || n.Tag == "" || !n.visible() {
 			return total
 		}
-		if n.Name != "" && fold(n.Name) == want || total == size && !inOneChild && tight(n.Text()) == tight(want) {
+		if n.Name != "" && words.Fold(n.Name) == want || total == size && !inOneChild && words.Tight(n.Text()) == words.Tight(want) {
 			found = append(found, cmp.Or(control, n))
 		}
 		return total

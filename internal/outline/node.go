@@ -1,6 +1,10 @@
 package outline
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/cdp-node/cdp-node/internal/outline/words"
+)
 
 // Key identifies a DOM node for as long as its document lives.
 type Key struct {
@@ -168,10 +172,4 @@ func (n *Node) Walk(visit func(*Node) bool) {
 	}
 }
 
-func set(words string) map[string]bool {
-	s := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		s[word] = true
-	}
-	return s
-}
+var set = words.Set

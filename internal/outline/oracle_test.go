@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/cdp-node/cdp-node/internal/outline"
+	"github.com/cdp-node/cdp-node/internal/outline/render"
 )
 
 const npmDir = "../testing/npm"
@@ -132,7 +133,7 @@ func (p *tab) compareWithChrome() (s score) {
 		p.t.Logf("outline lacks %s", want)
 	}
 	if os.Getenv("OUTLINE_PRINT") != "" {
-		p.t.Log("\n" + render(page.Root, outline.Options{}))
+		p.t.Log("\n" + rendered(page.Root, render.Options{}))
 	}
 	return s
 }

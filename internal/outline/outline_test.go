@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/cdp-node/cdp-node/internal/outline"
+	"github.com/cdp-node/cdp-node/internal/outline/render"
 )
 
 func TestRender(t *testing.T) {
@@ -97,7 +98,7 @@ func TestRender(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			page.t = t
 			page.navigate(serve(t, tt.html))
-			expect(t, render(page.outline().Root, outline.Options{}), tt.want)
+			expect(t, rendered(page.outline().Root, render.Options{}), tt.want)
 		})
 	}
 }
@@ -109,10 +110,10 @@ func TestSecretsAreMasked(t *testing.T) {
 		<div hidden id=h><input type=password value=hunter5><input type=hidden value=hunter6><textarea name=passphrase>hunter7</textarea></div>
 		<button aria-labelledby=h>y</button><div contenteditable aria-label="Card number"><b>hunter8</b></div>
 		<input name=shipping value=plain>`).outline()
-	all := render(page.Root, outline.Options{}) + render(page.Root, outline.Options{Find: "hunter"}) + page.Text()
+	all := rendered(page.Root, render.Options{}) + rendered(page.Root, render.Options{Find: "hunter"}) + page.Text()
 	page.Root.Walk(func(n *outline.Node) bool {
 		value, _ := n.Attr("value")
-		all += outline.Describe(n, 0) + n.Name + n.Value + value
+		all += render.Describe(n, 0) + n.Name + n.Value + value
 		return true
 	})
 	for _, f := range page.Fields() {
@@ -151,7 +152,7 @@ func TestFrames(t *testing.T) {
 		if fields := page.Fields(); len(fields) != 1 || page.URL != url || page.Title != "Title" {
 			t.Errorf("got %q, %q and fields %v", page.URL, page.Title, fields)
 		}
-		expect(t, render(build(t, captures[0]).Root, outline.Options{}), `
+		expect(t, rendered(build(t, captures[0]).Root, render.Options{}), `
 			iframe [e1]
 			  button "Same" [e2]
 			iframe [e3] unread
@@ -164,10 +165,10 @@ func TestLookup(t *testing.T) {
 	tab := openHTML(t, `<div id=a>One <label id=b for=c>Two</label></div><input id=c><p id=d hidden></p><div id=e style="opacity:0">Cover</div>`)
 	page := tab.outline()
 	lookup := func(id string) *outline.Node { return page.Lookup(tab.session.ID, tab.backendID(id)) }
-	expect(t, render(lookup("a"), outline.Options{}), `"One Two"`)
-	expect(t, outline.Describe(lookup("a"), 7), `div "One Two" [e7] id="a"`)
-	expect(t, outline.Describe(lookup("b").Control(), 0), `textbox "Two"`)
-	expect(t, outline.Describe(lookup("e"), 0)+render(lookup("e"), outline.Options{}), `div id="e"`)
+	expect(t, rendered(lookup("a"), render.Options{}), `"One Two"`)
+	expect(t, render.Describe(lookup("a"), 7), `div "One Two" [e7] id="a"`)
+	expect(t, render.Describe(lookup("b").Control(), 0), `textbox "Two"`)
+	expect(t, render.Describe(lookup("e"), 0)+rendered(lookup("e"), render.Options{}), `div id="e"`)
 	if lookup("d") != nil || page.Lookup("other", tab.backendID("a")) != nil {
 		t.Error("found an element that is hidden, or in another session")
 	}
@@ -211,18 +212,18 @@ func TestFilters(t *testing.T) {
 		options += fmt.Sprintf("<option>Land %d", i)
 	}
 	page := openHTML(t, bigPage(30)+`<form><p>Ship to</p><select aria-label=Country>`+options+`</select></form>`).outline()
-	expect(t, render(page.Root, outline.Options{Find: "ITEM 29"}), `
+	expect(t, rendered(page.Root, render.Options{Find: "ITEM 29"}), `
 		list
 		  listitem
 		    link "Item 29" [e1]
 		    "In stock: 12"
 		    textbox "Qty 29" [e2]
 		    button "Buy 29" [e3]`)
-	expect(t, render(page.Root, outline.Options{Find: "land 42", Interactive: true}), `
+	expect(t, rendered(page.Root, render.Options{Find: "land 42", Interactive: true}), `
 		form [e1]
 		  combobox "Country" [e2] value="Land 0" options="Land 42" and 49 more`)
-	expect(t, render(page.Root, outline.Options{Find: "absent"}), "")
-	got := render(page.Root, outline.Options{Interactive: true})
+	expect(t, rendered(page.Root, render.Options{Find: "absent"}), "")
+	got := rendered(page.Root, render.Options{Interactive: true})
 	if !strings.HasPrefix(got, "link \"Item 0\" [e1]\ntextbox") || !strings.HasSuffix(got, `"Land 19" and 30 more`) || strings.Count(got, "\n") != 91 {
 		t.Error(got)
 	}

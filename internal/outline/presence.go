@@ -1,5 +1,11 @@
 package outline
 
+import (
+	"slices"
+
+	"github.com/cdp-node/cdp-node/internal/outline/words"
+)
+
 // This file has the one rule for what is there. The outline, lookups by name
 // and waits all go by it.
 
@@ -33,6 +39,11 @@ func (n *Node) Shows() bool {
 		return !shows
 	})
 	return shows
+}
+
+// IsListed reports whether an outline may have something of the element, if only as transparent.
+func (n *Node) IsListed() bool {
+	return n.visible() || slices.ContainsFunc(n.Children, (*Node).IsListed)
 }
 
 func (n *Node) isDrawn() bool { return n.visible() && !n.is(awaitsScroll) && !n.State.Has(Transparent) }
@@ -166,7 +177,7 @@ func (s sight) judge(n *Node, box Rect, around, inside enclosure, transparent bo
 	case n.is(saysAriaHidden) && isNativeField(n) && n.attr("tabindex") == "-1":
 		n.flags |= unseen // It only mirrors a widget's value, for the form.
 	case n.is(isText):
-		if transparent || hasNoArea && !blank(n.text) {
+		if transparent || hasNoArea && !words.Blank(n.text) {
 			n.flags |= unseen
 		}
 	case transparent && n.is(ignoresPointer):

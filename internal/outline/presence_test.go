@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cdp-node/cdp-node/internal/outline"
+	"github.com/cdp-node/cdp-node/internal/outline/render"
 )
 
 const srOnly = "position:absolute;width:1px;height:1px;overflow:hidden"
@@ -50,7 +50,7 @@ func TestOneRuleForWhatIsThere(t *testing.T) {
 		want := i < len(there)
 		page.navigate(serve(t, strings.ReplaceAll(html, "@", "<p>Placed</p>")))
 		view := page.outline()
-		listed := strings.Contains(render(view.Root, outline.Options{}), "Placed")
+		listed := strings.Contains(rendered(view.Root, render.Options{}), "Placed")
 		if named, shown := len(view.Named("Placed")) > 0, view.HasText("Placed"); listed != want || named != want || shown != want {
 			t.Errorf("%s: listed %t, named %t, shown %t; want %t", html, listed, named, shown, want)
 		}
@@ -171,7 +171,7 @@ func TestRenderWhatIsThere(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			page.t = t
 			page.navigate(serve(t, tt.html))
-			expect(t, render(page.outline().Root, outline.Options{}), tt.want)
+			expect(t, rendered(page.outline().Root, render.Options{}), tt.want)
 		})
 	}
 }
@@ -188,8 +188,8 @@ func TestWhatIsBehindAModal(t *testing.T) {
 			t.Errorf("%q gives the element and modal %q, want %q", name, got, want)
 		}
 	}
-	expect(t, outline.Describe(page.Modal(), 0), `dialog "Sure" modal`)
-	if found := render(page.Root, outline.Options{Find: "total"}); !strings.HasPrefix(found, "\"Total 42\"\nbutton \"Save\"\n") {
+	expect(t, render.Describe(page.Modal(), 0), `dialog "Sure" modal`)
+	if found := rendered(page.Root, render.Options{Find: "total"}); !strings.HasPrefix(found, "\"Total 42\"\nbutton \"Save\"\n") {
 		t.Errorf("find gives %s", found)
 	}
 	if !page.HasText("Total 42") || strings.Contains(page.Text(), "Total") || len(page.Controls()) != 2 {
@@ -229,7 +229,7 @@ func TestAnyKindOfDocument(t *testing.T) {
 		t.Cleanup(server.Close)
 		page.navigate(server.URL)
 		view := page.outline()
-		if lines := render(view.Root, outline.Options{}); !strings.Contains(lines, "Paid 42") || !view.HasText("Paid 42") {
+		if lines := rendered(view.Root, render.Options{}); !strings.Contains(lines, "Paid 42") || !view.HasText("Paid 42") {
 			t.Errorf("%s: HasText is %t, and the outline %s", kind, view.HasText("Paid 42"), lines)
 		}
 	}

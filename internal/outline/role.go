@@ -115,8 +115,8 @@ func inDesignMode(body *Node) bool {
 	return false
 }
 
-// isEditor reports whether n is the root of editable content.
-func (n *Node) isEditor() bool { return n.is(editable) && !n.Parent.is(editable) }
+// isEditingHost reports whether n is the root of editable content.
+func (n *Node) isEditingHost() bool { return n.is(editable) && !n.Parent.is(editable) }
 
 func roleOf(n *Node) string {
 	native := nativeRole(n)
@@ -130,7 +130,7 @@ func roleOf(n *Node) string {
 		switch {
 		case controlRoles[role]:
 			return role
-		case n.isEditor():
+		case n.isEditingHost():
 		case structureRoles[role]:
 			return role
 		case plainRoles[role]:
@@ -161,7 +161,7 @@ func nativeRole(n *Node) string {
 	case "input":
 		return inputRole(n)
 	case "select":
-		if size := n.number("size"); size > 1 || size == 0 && n.has("multiple") {
+		if size := n.Number("size"); size > 1 || size == 0 && n.has("multiple") {
 			return "listbox"
 		}
 		return "combobox"
@@ -170,7 +170,7 @@ func nativeRole(n *Node) string {
 			return "button"
 		}
 	}
-	if n.isEditor() && !controlRoles[tagRoles[n.Tag]] {
+	if n.isEditingHost() && !controlRoles[tagRoles[n.Tag]] {
 		return "textbox"
 	}
 	return structureRole(n)
@@ -223,8 +223,4 @@ func inputRole(n *Node) string {
 		}
 	}
 	return inputRoles[kind]
-}
-
-func isCell(role string) bool {
-	return role == "cell" || role == "gridcell" || role == "columnheader" || role == "rowheader"
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/outline"
+	"github.com/cdp-node/cdp-node/internal/outline/render"
 )
 
 // bigPage has five elements a row.
@@ -20,7 +21,7 @@ func bigPage(rows int) string {
 }
 
 func TestBigPageIsSmall(t *testing.T) {
-	text := render(openHTML(t, bigPage(1000)).outline().Root, outline.Options{})
+	text := rendered(openHTML(t, bigPage(1000)).outline().Root, render.Options{})
 	if t.Logf("%d bytes", len(text)); len(text) > 120_000 || strings.Count(text, "[e") != 3000 {
 		t.Errorf("got %d refs; want 3000, in 120 KB or less", strings.Count(text, "[e"))
 	}
@@ -52,7 +53,7 @@ func nested(t testing.TB, depth int, role string) []byte {
 func TestDeepNesting(t *testing.T) {
 	for _, role := range []string{"", "button", "article", "row", "textbox"} {
 		page := build(t, outline.Capture{Reply: nested(t, 20_000, role)})
-		lines := outline.Render(page.Root, outline.Options{}, nil)
+		lines := render.Lines(page.Root, render.Options{}, nil)
 		if !strings.Contains(strings.Join(lines, ""), "core") && role != "textbox" {
 			t.Errorf("role %q: the innermost text is lost", role)
 		}
@@ -60,7 +61,7 @@ func TestDeepNesting(t *testing.T) {
 			t.Errorf("role %q: the indentation has no bound", role)
 		}
 		page.Named("core")
-		outline.Render(page.Root, outline.Options{Find: "core"}, nil)
+		render.Lines(page.Root, render.Options{Find: "core"}, nil)
 	}
 }
 
@@ -75,7 +76,7 @@ func BenchmarkOutline(b *testing.B) {
 		}{
 			{"capture", func() { tab.capture(tab.session) }},
 			{"build", func() { build(b, capture) }},
-			{"render", func() { outline.Render(page.Root, outline.Options{}, func(n *outline.Node) int { return n.Key.Node }) }},
+			{"render", func() { render.Lines(page.Root, render.Options{}, func(n *outline.Node) int { return n.Key.Node }) }},
 		} {
 			b.Run(fmt.Sprintf("%s/%d", step.name, 5*rows), func(b *testing.B) {
 				b.ReportAllocs()

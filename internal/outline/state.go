@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"github.com/cdp-node/cdp-node/internal/outline/words"
 )
 
 // Option is one choice of a select element.
@@ -17,7 +19,8 @@ type Option struct {
 // say which is selected.
 func (n *Node) Options() []Option { return n.doc.options[n] }
 
-func (n *Node) number(attr string) int {
+// Number returns an attribute that is a whole number, or 0.
+func (n *Node) Number(attr string) int {
 	value, _ := strconv.Atoi(strings.TrimSpace(n.attr(attr)))
 	return value
 }
@@ -85,9 +88,9 @@ func (n *Node) readOptions() {
 				gather(c, disabled || c.has("disabled"))
 				continue
 			}
-			text := squeeze(sourceText(c))
+			text := words.Squeeze(sourceText(c))
 			o := Option{
-				Key: c.Key, Label: cmp.Or(squeeze(c.attr("label")), text), Value: text,
+				Key: c.Key, Label: cmp.Or(words.Squeeze(c.attr("label")), text), Value: text,
 				Selected: c.is(picked) && !n.Secret, Disabled: disabled || c.has("disabled"),
 			}
 			if value, ok := c.Attr("value"); ok {
@@ -147,7 +150,7 @@ func (n *Node) readStates() {
 	}
 	if n.Role == "heading" {
 		n.Level = 2
-		if level := n.number("aria-level"); level > 0 {
+		if level := n.Number("aria-level"); level > 0 {
 			n.Level = level
 		} else if tagRoles[n.Tag] == "heading" {
 			n.Level = int(n.Tag[1] - '0')

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/cdp-node/cdp-node/internal/outline/words"
 )
 
 // textWriter lays text out in lines, much as innerText does.
@@ -50,7 +52,7 @@ func (w *textWriter) write(text string, verbatim bool) {
 		if unicode.IsSpace(first) {
 			w.separate(' ')
 		}
-		text = squeeze(text)
+		text = words.Squeeze(text)
 	}
 	if text == "" {
 		return
@@ -64,6 +66,8 @@ func (w *textWriter) write(text string, verbatim bool) {
 		w.separate(' ')
 	}
 }
+
+func (w *textWriter) edge(n *Node) { w.boundary = w.boundary || n.is(inlineBlock) }
 
 // leaf adds a text node, or generated content.
 func (w *textWriter) leaf(n *Node) {
@@ -109,7 +113,7 @@ func (w *textWriter) walk(n *Node) {
 		switch {
 		case !c.shown():
 		case c.is(isText | isPseudo):
-			isWanted := c.is(isText) || w.generated && c.Tag != "::first-letter" && !isBullet(c)
+			isWanted := c.is(isText) || w.generated && c.Tag != "::first-letter" && !c.IsBullet()
 			if isWanted && c.visible() && !c.is(w.skip) {
 				w.leaf(c)
 			}
@@ -123,15 +127,12 @@ func (w *textWriter) walk(n *Node) {
 			w.walk(c)
 			w.separate('\n')
 		case !isNativeField(c):
-			w.boundary = w.boundary || c.is(inlineBlock)
+			w.edge(c)
 			w.walk(c)
-			w.boundary = w.boundary || c.is(inlineBlock)
+			w.edge(c)
 		}
 	}
 }
-
-// isBullet reports whether n is a list item's marker, and not its number.
-func isBullet(n *Node) bool { return n.Tag == "::marker" && !strings.ContainsAny(n.text, ".)") }
 
 // bounded returns the text under n, with a sign if the budget ran out.
 func (w *textWriter) bounded(n *Node) string {
@@ -142,8 +143,8 @@ func (w *textWriter) bounded(n *Node) string {
 	return w.take()
 }
 
-// contentText is Text with a bound on the work, for use on many nodes.
-func contentText(n *Node) string {
+// TextStart is Text with a bound on the work, for use on many nodes.
+func (n *Node) TextStart() string {
 	w := textWriter{budget: maxNameNodes}
 	return w.bounded(n)
 }
@@ -152,7 +153,7 @@ func contentText(n *Node) string {
 // The values of inputs are not part of it, nor is what a modal inside n blocks.
 func (n *Node) Text() string {
 	if n.Role == RoleText {
-		return squeeze(n.text)
+		return words.Squeeze(n.text)
 	}
 	w := textWriter{budget: -1, skip: blocked &^ n.flags}
 	return w.bounded(n)
@@ -179,14 +180,34 @@ func (p *Page) HasText(text string) bool {
 		}
 		return true
 	})
-	all := squeeze(wordBreaks.Replace(w.take()))
-	want := squeeze(wordBreaks.Replace(text))
-	plain := withoutMarks(want)
+	all := words.Squeeze(wordBreaks.Replace(w.take()))
+	want := words.Squeeze(wordBreaks.Replace(text))
+	plain := WithoutMarks(want)
 	return strings.Contains(all, want) || plain != "" && strings.Contains(all, plain) && p.showsMarks(want)
 }
 
 // showsMarks reports whether text is in the page with just the marks that it is written with.
 func (p *Page) showsMarks(text string) bool {
 	w := textWriter{budget: -1, generated: true, marks: true, skip: awaitsScroll}
-	return strings.Contains(squeeze(w.bounded(p.Root)), text)
+	return strings.Contains(words.Squeeze(w.bounded(p.Root)), text)
+}
+
+// sourceText returns the start of the text nodes under n, hidden or not,
+// leaving out those of fields.
+func sourceText(n *Node) string {
+	var text []byte
+	budget := maxNameNodes
+	var walk func(*Node)
+	walk = func(n *Node) {
+		for c := n.first; c != nil && budget > 0 && len(text) < maxName; c = c.next {
+			budget--
+			if c.is(isText) {
+				text = append(text, words.Prefix(c.text, maxName)...)
+			} else if c.Tag != "select" && c.Tag != "textarea" {
+				walk(c)
+			}
+		}
+	}
+	walk(n)
+	return string(text)
 }

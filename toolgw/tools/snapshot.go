@@ -10,7 +10,7 @@ import (
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/events"
-	"github.com/cdp-node/cdp-node/internal/outline"
+	"github.com/cdp-node/cdp-node/internal/outline/render"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
@@ -47,6 +47,7 @@ type snapshotSummary struct {
 	LinesLeft  int    `json:"linesLeft,omitempty"`
 	// UnreadFrames did not answer, and so are missing from the outline.
 	UnreadFrames []string `json:"unreadFrames,omitempty"`
+	Note         string   `json:"note,omitempty"`
 	Hint         string   `json:"hint,omitempty"`
 }
 
@@ -104,7 +105,7 @@ func linesThatFit(lines []string, maxChars int) int {
 }
 
 func (c *Call) takeOutline(ctx context.Context, tab *target.Tab, args *snapshotArgs, summary *snapshotSummary) (lane.Paged, error) {
-	options := outline.Options{Find: args.Find, Interactive: args.Interactive}
+	options := render.Options{Find: args.Find, Interactive: args.Interactive}
 	taken, err := page.Outline(ctx, tab, args.root(), options)
 	if err != nil {
 		return lane.Paged{}, err
@@ -115,11 +116,12 @@ func (c *Call) takeOutline(ctx context.Context, tab *target.Tab, args *snapshotA
 		return lane.Paged{}, err
 	}
 	summary.UnreadFrames = taken.Unread
+	summary.Note = strings.Join(taken.Notes, ". ")
 	switch {
 	case args.Diff && !had:
 		summary.Hint = "there is no earlier outline with these options to compare with, so this is all of it"
 	case args.Diff:
-		paged.Lines = outline.Diff(previous, taken.Lines)
+		paged.Lines = render.Diff(previous, taken.Lines)
 		if len(paged.Lines) == 0 {
 			summary.Hint = "nothing changed"
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/outline"
+	"github.com/cdp-node/cdp-node/internal/outline/render"
 )
 
 const (
@@ -146,6 +147,9 @@ func findByName(ctx context.Context, tab *target.Tab, name string, suits func(*o
 		return nil, err
 	}
 	matches := view.Find(name, suits)
+	if len(matches) > 0 && matches[0].Modal() != nil { // Find prefers what is not blocked, so all are.
+		return nil, view.behindModal(ctx, name, matches[0].Modal())
+	}
 	switch len(matches) {
 	case 0:
 		return nil, fault.New(fault.NotFound, "no element has the name %q", name).Next("see what the page has with chrome_snapshot")
@@ -158,8 +162,17 @@ func findByName(ctx context.Context, tab *target.Tab, name string, suits func(*o
 		if err != nil {
 			return nil, err
 		}
-		listed = append(listed, outline.Describe(n, ref))
+		listed = append(listed, render.Describe(n, ref))
 	}
 	return nil, fault.New(fault.Ambiguous, "%d elements have the name %q: %s", len(matches), name, strings.Join(listed, "; ")).
 		Next("give the ref of the one you mean")
+}
+
+func (v *View) behindModal(ctx context.Context, name string, modal *outline.Node) error {
+	ref, err := v.Ref(ctx, modal)
+	if err != nil {
+		return err
+	}
+	return fault.New(fault.Covered, "name %q is covered by %s, which is modal", name, render.Title(modal, ref)).
+		Next("answer or close that first: chrome_snapshot shows its controls, and Escape often closes it")
 }

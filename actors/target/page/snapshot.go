@@ -3,13 +3,16 @@ package page
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/outline"
+	"github.com/cdp-node/cdp-node/internal/outline/render"
 )
 
 // View is the page at one moment, with all its frames.
@@ -20,21 +23,32 @@ type View struct {
 	documents map[string]*target.Document // By frame id.
 }
 
-// LayoutMetrics is the reply to Page.getLayoutMetrics.
-type LayoutMetrics struct {
-	Device struct{ ClientWidth float64 }                     `json:"visualViewport"`
-	CSS    struct{ ClientWidth, PageX, PageY, Zoom float64 } `json:"cssVisualViewport"`
-	Page   Rect                                              `json:"cssContentSize"`
+// layoutMetrics is the reply to Page.getLayoutMetrics.
+type layoutMetrics struct {
+	Device struct{ ClientWidth float64 } `json:"visualViewport"`
+	CSS    struct{ ClientWidth float64 } `json:"cssVisualViewport"`
 }
 
-func (m LayoutMetrics) pixelRatio() float64 {
+func (m layoutMetrics) pixelRatio() float64 {
 	return cmp.Or(m.Device.ClientWidth, 1) / cmp.Or(m.CSS.ClientWidth, m.Device.ClientWidth, 1)
 }
 
 // Capture reads the page. It works while the page is paused, and starts again if the page navigates meanwhile.
 func Capture(ctx context.Context, tab *target.Tab) (*View, error) {
+	return captureWith(ctx, tab, captureOptions{frameLimit: longestFrameLimit, withFacts: true})
+}
+
+// longestFrameLimit is how long a frame may keep an outline waiting.
+const longestFrameLimit = 3 * FrameLimit
+
+type captureOptions struct {
+	frameLimit time.Duration
+	withFacts  bool // Also read the focus, and the states that only scripts set.
+}
+
+func captureWith(ctx context.Context, tab *target.Tab, options captureOptions) (*View, error) {
 	for {
-		view, err := captureOnce(ctx, tab)
+		view, err := captureOnce(ctx, tab, options)
 		if !fault.Is(err, fault.StaleRef) || ctx.Err() != nil {
 			return view, err
 		}
@@ -47,7 +61,7 @@ type sessionCapture struct {
 	pending *cdpconn.Pending
 }
 
-func captureOnce(ctx context.Context, tab *target.Tab) (*View, error) {
+func captureOnce(ctx context.Context, tab *target.Tab, options captureOptions) (*View, error) {
 	documents, err := tab.Frames().All(ctx)
 	if err != nil {
 		return nil, err
@@ -62,16 +76,28 @@ func captureOnce(ctx context.Context, tab *target.Tab) (*View, error) {
 		}
 	}
 	sizes := tab.Session().Send("Page.getLayoutMetrics", nil)
+	var questioned []*target.Document
+	if options.withFacts {
+		questioned = documents
+	}
+	reading := readFacts(ctx, questioned)
+	defer reading.stop()
 
 	var reply jsonx.Raw
 	if err := tab.Await(ctx, asked[0].pending, target.WhilePaused, &reply); err != nil {
 		return nil, err
 	}
-	var metrics LayoutMetrics
+	var metrics layoutMetrics
 	_ = tab.Await(ctx, sizes, target.WhilePaused, &metrics) // Without them the scale is 1.
 	view := &View{tab: tab, documents: map[string]*target.Document{}}
 	captures := []outline.Capture{{Session: tab.Session().ID, Reply: reply, Scale: metrics.pixelRatio()}}
-	captures = append(captures, view.collectFrames(ctx, asked[1:])...)
+	bounded, cancel := context.WithTimeout(ctx, options.frameLimit)
+	defer cancel()
+	captures = append(captures, view.collectFrames(ctx, bounded, asked[1:])...)
+	facts := reading.finish(bounded)
+	for i := range captures {
+		captures[i].Facts = facts
+	}
 
 	// Node ids mean nothing across a navigation, so only the documents that outlasted the capture count.
 	present, err := tab.Frames().Present(ctx)
@@ -89,10 +115,8 @@ func captureOnce(ctx context.Context, tab *target.Tab) (*View, error) {
 	return view, view.build(captures, documents)
 }
 
-// collectFrames gathers the snapshots of cross-site frames, and notes those that do not come in time.
-func (v *View) collectFrames(ctx context.Context, asked []sessionCapture) (captures []outline.Capture) {
-	bounded, cancel := context.WithTimeout(ctx, 3*FrameLimit)
-	defer cancel()
+// collectFrames gathers the snapshots of cross-site frames, and notes those that do not come before bounded ends.
+func (v *View) collectFrames(ctx, bounded context.Context, asked []sessionCapture) (captures []outline.Capture) {
 	for _, frame := range asked {
 		var reply jsonx.Raw
 		err := v.tab.Await(bounded, frame.pending, target.WhilePaused, &reply)
@@ -131,17 +155,28 @@ type Rendered struct {
 	URL, Title string
 	Lines      []string
 	Unread     []string
+	Notes      []string // What the lines leave out, or do not say.
 }
 
 // Outline renders the page, or the subtree of an element if one is named.
-func Outline(ctx context.Context, tab *target.Tab, of Locator, options outline.Options) (*Rendered, error) {
+func Outline(ctx context.Context, tab *target.Tab, of Locator, options render.Options) (*Rendered, error) {
 	view, root, err := captureFrom(ctx, tab, of)
 	if err != nil {
 		return nil, err
 	}
 	result := &Rendered{URL: tab.ShownURL(), Title: view.Title, Unread: view.Unread}
+	if tab.Status().Pause != nil {
+		result.Notes = append(result.Notes, "the page is paused in the debugger, and takes no input until chrome_debug resumes it")
+	}
+	if modal := view.Modal(); modal != nil && of.IsZero() && options.Find == "" {
+		const format = "what is behind %s is left out, and takes no input until that closes; find or selector reads it"
+		result.Notes = append(result.Notes, fmt.Sprintf(format, render.Title(modal, 0)))
+	}
+	if root.HasPartialEditor() {
+		result.Notes = append(result.Notes, "an editor marked partial draws only some of its lines; scroll in it to read the others")
+	}
 	err = tab.Frames().AssignRefs(ctx, func(refOf func(target.Node) int) {
-		result.Lines = outline.Render(root, options, func(n *outline.Node) int { return refOf(view.node(n)) })
+		result.Lines = render.Lines(root, options, func(n *outline.Node) int { return refOf(view.node(n)) })
 	})
 	return result, err
 }
@@ -165,13 +200,13 @@ func captureFrom(ctx context.Context, tab *target.Tab, of Locator) (view *View, 
 			return err
 		}
 		root = view.Lookup(el.Document.Session.ID, info.BackendID)
-		if root != nil {
+		if root != nil && root.IsListed() {
 			return nil
 		}
 		if err := el.Call(ctx, nil, "corners"); err != nil {
 			return err // It says whether the element is gone or hidden.
 		}
-		return &Problem{Kind: "not_visible", Detail: "it is hidden from the outline"}
+		return &Problem{Kind: "not_visible", Detail: "it is transparent, cut off or off the page"}
 	})
 	return view, root, err
 }

@@ -4,11 +4,17 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/cdp-node/cdp-node/actors/target"
+	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/jsonx"
+	"github.com/cdp-node/cdp-node/internal/jsvalue"
 )
 
 // Observe runs a wait, and returns what happened in the tab meanwhile. what names the thing awaited, for a time-out.
@@ -24,9 +30,28 @@ func Observe(ctx context.Context, tab *target.Tab, limit time.Duration, what str
 	})
 }
 
-// poll tries holds after each change of the page, across navigations, until it is true.
-func poll(ctx context.Context, tab *target.Tab, holds func() (bool, error)) error {
+const (
+	// firstFrameLimit is how long a busy frame may at first hold up a wait. It doubles while one stays unread.
+	firstFrameLimit = 100 * time.Millisecond
+	// slowLook is the time from which looks at a page are spaced out, so as to leave the page most of its time.
+	slowLook    = 15 * time.Millisecond
+	longestRest = 2 * time.Second
+)
+
+// watcher looks at a page again and again. It goes by the outline, so that a wait and an outline agree on what is there.
+type watcher struct {
+	tab        *target.Tab
+	text       string // If the markup gains or loses it, that is worth a look at once.
+	frameLimit time.Duration
+}
+
+// until tries holds after each change of the page, across navigations, until it is true.
+func (w *watcher) until(ctx context.Context, holds func() (bool, error)) error {
 	for {
+		if err := w.tab.Status().Blocker(0); err != nil {
+			return err
+		}
+		began := time.Now()
 		held, err := holds()
 		if err != nil && !errors.Is(err, target.ErrMovedOn) {
 			return err
@@ -34,47 +59,108 @@ func poll(ctx context.Context, tab *target.Tab, holds func() (bool, error)) erro
 		if err == nil && held {
 			return nil
 		}
-		AwaitChange(ctx, tab)
+		w.rest(ctx, time.Since(began))
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}
 }
 
+func (w *watcher) rest(ctx context.Context, lookTook time.Duration) {
+	if lookTook < slowLook {
+		AwaitChange(ctx, w.tab)
+		return
+	}
+	rest := min(3*lookTook, longestRest)
+	if deadline, ok := ctx.Deadline(); ok { // There must be time for a last look.
+		rest = max(slowLook, min(rest, time.Until(deadline)-2*lookTook))
+	}
+	if main, err := Main(ctx, w.tab); err == nil {
+		_ = main.Call(ctx, nil, "restUnlessMentioned", w.text, rest.Milliseconds()) // The next look says what is wrong.
+	}
+}
+
+func (w *watcher) look(ctx context.Context) (*View, error) {
+	view, err := captureWith(ctx, w.tab, captureOptions{frameLimit: w.frameLimit})
+	if err == nil && len(view.Unread) > 0 {
+		w.frameLimit = min(2*w.frameLimit, longestFrameLimit)
+	}
+	return view, err
+}
+
 // WaitText waits until text shows in some frame, or with shown false, in none.
 func WaitText(ctx context.Context, tab *target.Tab, text string, shown bool) error {
-	return poll(ctx, tab, func() (bool, error) {
-		unread := false // A frame that does not answer may still show it.
-		found, err := EachDocument(ctx, tab, func(ctx context.Context, d Document) (has bool, err error) {
-			err = d.Call(ctx, &has, "hasText", text)
-			if err != nil && !errors.Is(err, target.ErrMovedOn) {
-				unread = true
-			}
-			return has, err
-		})
-		if shown {
-			return found, err
+	w := &watcher{tab: tab, text: text, frameLimit: firstFrameLimit}
+	return w.until(ctx, func() (bool, error) {
+		view, err := w.look(ctx)
+		if err != nil {
+			return false, err
 		}
-		return !found && !unread, err
+		if shown {
+			return view.HasText(text), nil
+		}
+		return len(view.Unread) == 0 && !view.HasText(text), nil // A frame that does not answer may still show it.
 	})
 }
 
 // WaitSelector waits until an element matches in some frame and, if visible is set, shows.
 func WaitSelector(ctx context.Context, tab *target.Tab, selector string, visible bool) error {
-	matches := func(ctx context.Context, d Document) (bool, error) {
-		el, err := d.Query(ctx, selector)
-		if el == nil {
+	w := &watcher{tab: tab, frameLimit: firstFrameLimit}
+	return w.until(ctx, func() (bool, error) {
+		var doubtful []target.Node
+		found, err := EachDocument(ctx, tab, func(ctx context.Context, d Document) (bool, error) {
+			el, err := d.Query(ctx, selector)
+			if el == nil {
+				return false, err
+			}
+			defer el.Release()
+			plainlyShows := !visible
+			if visible {
+				err = el.Call(ctx, &plainlyShows, "plainlyShows")
+			}
+			if plainlyShows || err != nil {
+				return plainlyShows, err
+			}
+			matches, err := d.matchesWithBoxes(ctx, selector)
+			doubtful = append(doubtful, matches...)
+			return false, err
+		})
+		if found || err != nil || len(doubtful) == 0 {
+			return found, err
+		}
+		view, err := w.look(ctx)
+		if err != nil {
 			return false, err
 		}
-		defer el.Release()
-		if !visible {
-			return true, nil
-		}
-		var shows bool
-		err = el.Call(ctx, &shows, "shows")
-		return shows, err
+		return slices.ContainsFunc(doubtful, view.shows), nil
+	})
+}
+
+func (v *View) shows(node target.Node) bool {
+	n := v.Lookup(node.Document.Session.ID, node.BackendID)
+	return n != nil && n.Shows()
+}
+
+// matchesWithBoxes lists the elements that match a selector and take up room.
+func (d Document) matchesWithBoxes(ctx context.Context, selector string) ([]target.Node, error) {
+	world, err := d.IsolatedWorld(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return poll(ctx, tab, func() (bool, error) { return EachDocument(ctx, tab, matches) })
+	var reply jsonx.Raw
+	err = d.Command(ctx, 0, "Runtime.callFunctionOn", cdpconn.Args{
+		"objectId":             world.HelperID,
+		"functionDeclaration":  callByName,
+		"arguments":            []cdpconn.Args{{"value": "matchesWithBoxes"}, {"value": selector}},
+		"serializationOptions": cdpconn.Args{"serialization": "deep"}, // The only form that gives backend ids.
+		"silent":               true,
+	}, &reply)
+	jsvalue.Release(d.Session.Session, gjson.GetBytes(reply, "result.objectId").Str)
+	var nodes []target.Node
+	for _, id := range gjson.GetBytes(reply, "result.deepSerializedValue.value.#.value.backendNodeId").Array() {
+		nodes = append(nodes, target.Node{Document: d.Document, BackendID: int(id.Int())})
+	}
+	return nodes, err
 }
 
 // URLMatcher tests for a part of a URL, in which * stands for anything.

@@ -49,7 +49,13 @@ export function unusable(el) {
   const off = (/** @type {Element} */ at) =>
     at.getAttribute("aria-disabled") === "true" || (at.matches(":disabled") && (at === el || at.localName !== "fieldset"));
   if (lineage(el).some(off) || (el instanceof HTMLLabelElement && el.control?.matches(":disabled"))) return fail("disabled", "it is disabled");
-  if (lineage(el).some((at) => at.hasAttribute("inert"))) return fail("disabled", "it is inert");
+  // A modal dialog escapes an inert ancestor.
+  if (
+    lineage(el)
+      .find((at) => at.hasAttribute("inert") || at.matches(":modal"))
+      ?.hasAttribute("inert")
+  )
+    return fail("disabled", "it is inert");
 }
 
 /** The element with the focus, which may be the owner of a frame. @param {ShadowRoot | null} root */

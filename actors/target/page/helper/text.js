@@ -1,10 +1,15 @@
-// biome-ignore-all lint/performance/useDomNodeTextContent: what matters here is the text that a person sees.
-// Text that a wait looks for.
-import { fold, roots } from "./dom.js";
+// Pacing a wait for text. The outline decides whether the text is there.
+import { fold } from "./dom.js";
+import { after } from "./time.js";
 
-/** @param {string} text */
-export function hasText(text) {
-  const has = (/** @type {any} */ el) => el?.checkVisibility?.() !== false && fold(el?.innerText ?? "").includes(fold(text));
-  if (!innerWidth || !document.body?.checkVisibility()) return false;
-  return has(document.body) || roots(document).some((root) => root instanceof ShadowRoot && [...root.children].some(has));
+/** Resolves after a time, or as soon as the markup gains or loses the text. @param {string} text @param {number} ms */
+export function restUnlessMentioned(text, ms) {
+  const mentions = () => fold(document.documentElement?.textContent ?? "").includes(fold(text));
+  const before = mentions();
+  return new Promise((done) => {
+    const finish = () => done(observer.disconnect());
+    const observer = new MutationObserver(() => mentions() !== before && finish());
+    after(ms, finish);
+    observer.observe(document, { subtree: true, childList: true, characterData: true });
+  });
 }

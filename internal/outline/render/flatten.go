@@ -1,118 +1,110 @@
-package outline
+package render
 
 import (
 	"slices"
 	"strings"
+
+	"github.com/cdp-node/cdp-node/internal/outline"
+	"github.com/cdp-node/cdp-node/internal/outline/words"
 )
 
 const (
 	// maxTextLine splits long text, so that paging by lines always works.
 	maxTextLine = 1000
-	// minPicture is the width and height, in CSS pixels, above which an image is more than an icon.
-	minPicture = 32
 )
 
 // entry is a line to be: an element, or a run of text.
 type entry struct {
-	node   *Node  // Nil for text.
-	text   string // With a node, the content that its line shows in place of a name.
-	cells  []cell // Of a row that holds only text.
-	parent int    // -1 at the top.
-	end    int    // The index after its last descendant.
-	lines  int    // How many lines are directly under it.
-	gone   bool   // It has no line; its children take its place.
+	node   *outline.Node // Nil for text.
+	text   string        // With a node, the content that its line shows in place of a name.
+	cells  []cell        // Of a row that holds only text.
+	parent int           // -1 at the top.
+	end    int           // The index after its last descendant.
+	lines  int           // How many lines are directly under it.
+	gone   bool          // It has no line; its children take its place.
 }
 
 func (e *entry) name() string {
-	if e.text != "" || e.node.is(nameIsEcho) || e.cells != nil {
+	if e.text != "" || e.node.NameIsEcho() || e.cells != nil {
 		return e.text
 	}
-	return e.node.shownName()
+	return e.node.MarkedName()
 }
 
 type cell struct {
-	node *Node
+	node *outline.Node
 	text string
 }
 
 // flattener decides which lines a subtree needs.
 type flattener struct {
-	root    *Node
-	skip    flag // Nodes with one of these have no line.
-	entries []entry
-	parent  int
+	root      *outline.Node
+	onlyModal bool // What is behind a modal has no line.
+	entries   []entry
+	parent    int
 
-	run    textWriter // Inline text that is not yet an entry.
-	marker string     // A list item's number, kept if text comes next.
+	run    outline.Run // Inline text that is not yet an entry.
+	marker string      // A list item's number, kept if text comes next.
 }
 
-func flatten(root *Node, skip flag) []entry {
-	f := flattener{root: root, skip: skip, parent: -1, entries: make([]entry, 0, (root.last-root.order)/2+1)}
-	f.run.marks = true
+func flatten(root *outline.Node, onlyModal bool) []entry {
+	f := flattener{root: root, onlyModal: onlyModal, parent: -1, entries: make([]entry, 0, root.Size()/2+1)}
 	f.walk(root)
 	f.flush()
 	return f.entries
 }
 
-// said reports whether a name or value in this outline already tells n's text.
-func (f *flattener) said(n *Node) bool { return n.saidBy != nil && f.root.contains(n.saidBy) }
-
-// isPicture reports whether an image is worth a look, and so a line and a ref, even with no name.
-func isPicture(n *Node) bool {
-	return n.Role == "image" && min(n.Box.Width, n.Box.Height) > minPicture && !n.is(inControl) && (n.Tag == "img" || !n.is(ariaHidden))
-}
-
-func (f *flattener) hasLine(n *Node) bool {
-	if n.Role == "" || n.is(f.skip) {
+func (f *flattener) hasLine(n *outline.Node) bool {
+	if n.Role == "" || f.onlyModal && n.IsBlocked() {
 		return false
 	}
-	if n.Role != "image" || n.Interactive || isPicture(n) {
+	if n.Role != "image" || n.Interactive || n.IsPicture() {
 		return true
 	}
-	return n.Name != "" && !f.said(n) && !(n.is(ariaHidden) && n.is(inControl|saysAriaHidden))
+	return n.Name != "" && !n.IsSaidWithin(f.root) && !n.IsOrnament()
 }
 
-func (f *flattener) walk(n *Node) {
+func (f *flattener) walk(n *outline.Node) {
 	switch {
-	case n.Role == RoleText:
+	case n.Role == outline.RoleText:
 		f.text(n)
 	case f.hasLine(n):
 		f.element(n)
-	case n.Tag == "br" && n.is(preformatted):
-		f.run.write("\n", true)
-	case n.is(block) || n.Tag == "br":
+	case n.Tag == "br" && n.KeepsSpaces():
+		f.run.Break()
+	case n.IsBlock() || n.Tag == "br":
 		f.flush()
 		f.children(n)
 		f.flush()
 	default:
-		f.run.boundary = f.run.boundary || n.is(inlineBlock)
+		f.run.Edge(n)
 		f.children(n)
-		f.run.boundary = f.run.boundary || n.is(inlineBlock)
+		f.run.Edge(n)
 	}
 }
 
-func (f *flattener) children(n *Node) {
+func (f *flattener) children(n *outline.Node) {
 	for _, c := range n.Children {
 		f.walk(c)
 	}
 }
 
-func (f *flattener) text(n *Node) {
+func (f *flattener) text(n *outline.Node) {
 	switch {
-	case n.is(f.skip) || isBullet(n):
+	case f.onlyModal && n.IsBlocked() || n.IsBullet():
 	case n.Tag == "::marker":
-		f.marker = squeeze(n.text) + " "
-	case f.said(n) || isDecoration(n) && (n.is(inControl) || len(f.run.text) == 0):
-		f.run.separate(' ')
+		f.marker = words.Squeeze(n.Name) + " "
+	case n.IsSaidWithin(f.root):
+		f.run.Space()
 	default:
-		f.run.leaf(n)
+		f.run.Add(n)
 	}
 }
 
 // flush turns the run of text into entries.
 func (f *flattener) flush() {
-	text := f.run.take()
-	if blank(text) {
+	text := f.run.Take()
+	if words.Blank(text) {
 		return
 	}
 	f.addText(f.marker + strings.TrimRight(strings.TrimLeft(text, "\n"), " \n"))
@@ -121,7 +113,7 @@ func (f *flattener) flush() {
 
 func (f *flattener) addText(text string) {
 	for text != "" {
-		line := prefix(text, maxTextLine)
+		line := words.Prefix(text, maxTextLine)
 		if len(line) < len(text) {
 			line = text[:breakAt(line)]
 		}
@@ -151,11 +143,11 @@ func (f *flattener) count(lines int) {
 	}
 }
 
-func (f *flattener) element(n *Node) {
+func (f *flattener) element(n *outline.Node) {
 	f.flush()
 	f.marker = ""
 	at := len(f.entries)
-	if at > 0 && n.Interactive && !n.is(nameIsContent) {
+	if at > 0 && n.Interactive && !n.NameIsContent() {
 		// Text just before a control often is its label in all but markup.
 		if e := &f.entries[at-1]; e.node == nil && !e.gone && e.parent == f.parent && e.text == n.Name {
 			e.gone = true
@@ -167,7 +159,7 @@ func (f *flattener) element(n *Node) {
 	switch {
 	case spellsOut(n) && !hasStructure(n):
 		f.addText(n.Value)
-	case spellsOut(n) || !showsValue(n) || n.is(holdsControl):
+	case spellsOut(n) || !n.ShowsValue() || n.HoldsControl():
 		f.children(n)
 		f.flush()
 	}
@@ -184,19 +176,18 @@ func (f *flattener) element(n *Node) {
 }
 
 // spellsOut reports whether an editor's content is listed under it, in place of a value.
-func spellsOut(n *Node) bool {
-	isEditor := n.is(editable) && len(n.Children) > 0 || n.is(drawsCode)
-	return isEditor && (n.is(holdsControl) || len(n.Value) > maxShownValue)
+func spellsOut(n *outline.Node) bool {
+	return n.IsEditor() && (n.HoldsControl() || len(n.Value) > maxShownValue)
 }
 
 // hasStructure reports whether an editor holds more than text, such as headings or links.
-func hasStructure(editor *Node) bool {
-	return slices.ContainsFunc(editor.Children, func(c *Node) bool { return c.Role != "" && c.Role != RoleText || hasStructure(c) })
+func hasStructure(editor *outline.Node) bool {
+	return slices.ContainsFunc(editor.Children, func(c *outline.Node) bool { return c.Role != "" && c.Role != outline.RoleText || hasStructure(c) })
 }
 
 // isGridCell reports whether n is a cell that takes the focus, and so can be selected or edited.
-func isGridCell(n *Node) bool {
-	return n.Role == "gridcell" && n.has("tabindex") && !n.is(holdsControl)
+func isGridCell(n *outline.Node) bool {
+	return n.Role == "gridcell" && attr(n, "tabindex") != "" && !n.HoldsControl()
 }
 
 // simplify drops what adds nothing to the entry, whose descendants are final.
@@ -204,8 +195,8 @@ func (f *flattener) simplify(at int) {
 	e := &f.entries[at]
 	inside := f.entries[at+1:]
 	n := e.node
-	if len(inside) == 1 && inside[0].node == nil && n.Name != "" && !n.is(nameIsEcho) &&
-		strings.Contains(fold(prefix(n.shownName(), maxShownName)), fold(inside[0].text)) {
+	if len(inside) == 1 && inside[0].node == nil && n.Name != "" && !n.NameIsEcho() &&
+		strings.Contains(words.Fold(words.Prefix(n.MarkedName(), outline.MaxShownName)), words.Fold(inside[0].text)) {
 		f.entries = f.entries[:at+1]
 		e.lines = 0
 		return
@@ -213,25 +204,24 @@ func (f *flattener) simplify(at int) {
 	if n.Role == "row" && f.joinCells(at) {
 		return
 	}
-	if isGridCell(n) && n.Name == "" && len(inside) == 1 && inside[0].node == nil && len(inside[0].text) <= maxShownName {
+	if isGridCell(n) && n.Name == "" && len(inside) == 1 && inside[0].node == nil && len(inside[0].text) <= outline.MaxShownName {
 		e.text = inside[0].text
 		f.entries = f.entries[:at+1]
 		e.lines = 0
 		return
 	}
-	if n.is(ariaHidden) && e.lines == 0 && !n.Interactive && n.Role != "image" && !n.is(nameIsContent) && !showsValue(n) {
-		const minChart = 150 // A smaller canvas is taken for an ornament.
-		e.gone = n.Role != "canvas" || min(n.Box.Width, n.Box.Height) < minChart
+	if e.lines == 0 && n.IsOrnament() {
+		e.gone = true
 		return
 	}
-	hasState := n.State&^(Expanded|Collapsed|Transparent) != 0
-	if n.Interactive || hasState || n.Name != "" && !n.is(nameIsEcho) || showsValue(n) || isPicture(n) || isGridCell(n) {
+	hasState := n.State&^(outline.Expanded|outline.Collapsed|outline.Transparent) != 0
+	if n.Interactive || hasState || n.Name != "" && !n.NameIsEcho() || n.ShowsValue() || n.IsPicture() || isGridCell(n) {
 		return
 	}
 	switch {
-	case n.State.Has(Transparent) || n.Role == "row" && n.has("aria-rowindex"):
+	case n.State.Has(outline.Transparent) || n.Role == "row" && n.Number("aria-rowindex") > 0:
 		e.gone = e.lines == 0
-	case isCell(n.Role):
+	case n.IsCell():
 		e.gone = e.lines == 1
 	case n.Role == "listitem" || n.Role == "row" || n.Role == "list" || n.Role == "group" || n.Role == "figure":
 		e.gone = e.lines <= 1
@@ -246,7 +236,7 @@ func (f *flattener) joinCells(at int) bool {
 	size := 0
 	for i := at + 1; i < len(f.entries); i = f.entries[i].end {
 		n := f.entries[i].node
-		if n == nil || !isCell(n.Role) {
+		if n == nil || !n.IsCell() {
 			return false
 		}
 		text := f.entries[i].name()

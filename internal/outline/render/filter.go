@@ -1,8 +1,11 @@
-package outline
+package render
 
 import (
 	"slices"
 	"strings"
+
+	"github.com/cdp-node/cdp-node/internal/outline"
+	"github.com/cdp-node/cdp-node/internal/outline/words"
 )
 
 const (
@@ -13,7 +16,7 @@ const (
 
 // filter marks as gone the entries that opts leave out.
 func filter(entries []entry, opts Options) {
-	want := fold(opts.Find)
+	want := words.Fold(opts.Find)
 	if want == "" && !opts.Interactive {
 		return
 	}
@@ -50,7 +53,7 @@ func (e *entry) isActionable() bool {
 		return false
 	}
 	hasCellRefs := slices.ContainsFunc(e.cells, func(c cell) bool { return hasRef(c.node) })
-	return e.node.Usable() || e.node.State.Has(Scrollable|Unread) || isGridCell(e.node) || hasCellRefs
+	return e.node.Usable() || e.node.State.Has(outline.Scrollable|outline.Unread) || isGridCell(e.node) || hasCellRefs
 }
 
 func (e *entry) rowText() string {
@@ -62,8 +65,8 @@ func (e *entry) rowText() string {
 }
 
 // orients reports whether a container helps to tell its controls from others.
-func orients(n *Node) bool {
-	return n.Role != "table" && hasRef(n) || n.Name != "" && !n.is(nameIsEcho)
+func orients(n *outline.Node) bool {
+	return n.Role != "table" && hasRef(n) || n.Name != "" && !n.NameIsEcho()
 }
 
 // surroundings returns the range of entries that give a match its meaning.
@@ -93,14 +96,14 @@ func surroundings(entries []entry, at int) (from, to int) {
 
 func (e *entry) matches(want string) bool {
 	has := func(text string) bool {
-		text = fold(text)
-		return strings.Contains(text, want) || strings.ContainsAny(text, "~{") && strings.Contains(withoutMarks(text), want)
+		text = words.Fold(text)
+		return strings.Contains(text, want) || strings.ContainsAny(text, "~{") && strings.Contains(outline.WithoutMarks(text), want)
 	}
 	n := e.node
 	if n == nil {
 		return has(e.text)
 	}
-	return n.Role == want || has(e.name()) || showsValue(n) && !spellsOut(n) && has(n.Value) ||
-		has(placeholder(n)) || has(e.rowText()) ||
-		slices.ContainsFunc(n.Options(), func(o Option) bool { return has(o.Label) })
+	return n.Role == want || has(e.name()) || n.ShowsValue() && !spellsOut(n) && has(n.Value) ||
+		has(n.Placeholder()) || has(e.rowText()) ||
+		slices.ContainsFunc(n.Options(), func(o outline.Option) bool { return has(o.Label) })
 }

@@ -1,11 +1,11 @@
-package outline_test
+package render_test
 
 import (
 	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/cdp-node/cdp-node/internal/outline"
+	"github.com/cdp-node/cdp-node/internal/outline/render"
 )
 
 func TestDiff(t *testing.T) {
@@ -17,7 +17,7 @@ func TestDiff(t *testing.T) {
 		{"i a i b i c", "i a i c i d", "- b,- i,+ i,+ d"},
 		{"x i i i y", "p i i q", "- x,+ p,- i,- y,+ q"},
 	} {
-		if got := strings.Join(outline.Diff(strings.Fields(tt.before), strings.Fields(tt.after)), ","); got != tt.want {
+		if got := strings.Join(render.Diff(strings.Fields(tt.before), strings.Fields(tt.after)), ","); got != tt.want {
 			t.Errorf("Diff(%q, %q) = %q, want %q", tt.before, tt.after, got, tt.want)
 		}
 	}
@@ -29,7 +29,7 @@ func TestDiffOfLongOutlines(t *testing.T) {
 		before = append(before, "listitem", strconv.Itoa(i))
 		after = append(after, "listitem", strconv.Itoa(i*(1-i%2*2)))
 	}
-	if got := len(outline.Diff(before, after)); got != 50_000 {
+	if got := len(render.Diff(before, after)); got != 50_000 {
 		t.Errorf("got %d lines, want 50000", got)
 	}
 }

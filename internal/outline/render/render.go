@@ -1,11 +1,16 @@
-package outline
+// Package render writes a page's outline as lines of text, narrows it, and compares two of them.
+package render
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/cdp-node/cdp-node/internal/outline"
+	"github.com/cdp-node/cdp-node/internal/outline/words"
 )
 
 const (
@@ -25,42 +30,28 @@ type Options struct {
 }
 
 // containerRoles get a ref, to ask for their subtree.
-var containerRoles = set(`alertdialog article banner canvas complementary contentinfo dialog form grid iframe main menu
+var containerRoles = words.Set(`alertdialog article banner canvas complementary contentinfo dialog form grid iframe main menu
 	navigation region search table tabpanel tree treegrid`)
 
-func hasRef(n *Node) bool {
+func hasRef(n *outline.Node) bool {
 	if n.Interactive {
 		return n.Usable()
 	}
-	if n.is(blocked | inert) {
-		return false
-	}
-	return n.State.Has(Scrollable|Transparent) || containerRoles[n.Role] || isPicture(n) || isGridCell(n)
+	isNotable := n.State.Has(outline.Scrollable|outline.Transparent) || containerRoles[n.Role] || n.IsPicture() || isGridCell(n)
+	return isNotable && n.TakesInput()
 }
 
-// shownName is the name with the marks of its struck, raised and lowered parts.
-func (n *Node) shownName() string {
-	if marked, ok := n.doc.markedNames[n]; ok {
-		return marked
-	}
-	return n.Name
-}
-
-// Render returns the outline of root, one node a line. It calls ref, in order,
+// Lines returns the outline of root, one node a line. It calls ref, in order,
 // for each control and notable container that it shows. If ref is nil or
 // returns 0, the line has no ref. The outline of a whole page leaves out what
 // is behind a modal, unless Find asks for it.
-func Render(root *Node, opts Options, ref func(*Node) int) []string {
+func Lines(root *outline.Node, opts Options, ref func(*outline.Node) int) []string {
 	if root == nil {
 		return nil
 	}
-	var skip flag
-	if root.Parent == nil && opts.Find == "" {
-		skip = blocked
-	}
-	entries := flatten(root, skip)
+	entries := flatten(root, root.Parent == nil && opts.Find == "")
 	filter(entries, opts)
-	want := fold(opts.Find)
+	want := words.Fold(opts.Find)
 	text := make([]byte, 0, 24*len(entries))
 	ends := make([]int, 0, len(entries))
 	depths := make([]int, len(entries)) // Of an entry's children.
@@ -89,7 +80,7 @@ func Render(root *Node, opts Options, ref func(*Node) int) []string {
 	return lines
 }
 
-func (e *entry) append(b []byte, ref func(*Node) int, want string) []byte {
+func (e *entry) append(b []byte, ref func(*outline.Node) int, want string) []byte {
 	n := e.node
 	if n == nil {
 		return appendQuoted(b, e.text)
@@ -112,7 +103,12 @@ func (e *entry) append(b []byte, ref func(*Node) int, want string) []byte {
 	return b
 }
 
-func refOf(n *Node, ref func(*Node) int) int {
+func attr(n *outline.Node, name string) string {
+	value, _ := n.Attr(name)
+	return value
+}
+
+func refOf(n *outline.Node, ref func(*outline.Node) int) int {
 	if ref == nil || !hasRef(n) {
 		return 0
 	}
@@ -121,20 +117,20 @@ func refOf(n *Node, ref func(*Node) int) int {
 
 // Describe returns the line of a single node, with no ref if ref is 0. An
 // element with no role is told by its tag and the start of its text.
-func Describe(n *Node, ref int) string {
+func Describe(n *outline.Node, ref int) string {
 	if n == nil {
 		return ""
 	}
 	role := n.Role
-	name := squeeze(n.shownName())
+	name := words.Squeeze(n.MarkedName())
 	if role == "" {
 		role = "element"
 		if n.Tag != "" && len(n.Tag) <= maxHint && strings.Trim(n.Tag, "abcdefghijklmnopqrstuvwxyz0123456789-") == "" {
 			role = n.Tag
 		}
 	}
-	if name == "" && !controlRoles[n.Role] {
-		name = clip(squeeze(contentText(n)), maxHint)
+	if name == "" && !n.HasControlRole() {
+		name = words.Clip(words.Squeeze(n.TextStart()), maxHint)
 	}
 	b := appendHead(nil, role, name, ref)
 	if n.Name == "" {
@@ -143,10 +139,16 @@ func Describe(n *Node, ref int) string {
 	return string(appendDetails(b, n, true))
 }
 
+// Title is Describe with no more than the role, the name and the ref.
+func Title(n *outline.Node, ref int) string {
+	name := cmp.Or(n.Name, words.Clip(words.Squeeze(n.TextStart()), maxHint))
+	return string(appendHead(nil, cmp.Or(n.Role, "element"), name, ref))
+}
+
 func appendHead(b []byte, role, name string, ref int) []byte {
 	b = append(b, role...)
 	if name != "" {
-		b = appendQuoted(append(b, ' '), clip(name, maxShownName))
+		b = appendQuoted(append(b, ' '), words.Clip(name, outline.MaxShownName))
 	}
 	return appendRef(b, ref)
 }
@@ -169,43 +171,43 @@ func appendNumber(b []byte, key string, value int) []byte {
 }
 
 // appendHint adds something by which to know an element that has no name.
-func appendHint(b []byte, n *Node) []byte {
-	for _, attr := range []string{"href", "src", "name", "id", "class"} {
-		value := n.attr(attr)
+func appendHint(b []byte, n *outline.Node) []byte {
+	for _, name := range []string{"href", "src", "name", "id", "class"} {
+		value := attr(n, name)
 		if strings.HasPrefix(value, "data:") {
 			continue
 		}
-		if attr == "href" || attr == "src" { // Only the last part of its path: the rest may hold credentials.
+		if name == "href" || name == "src" { // Only the last part of its path: the rest may hold credentials.
 			value, _, _ = strings.Cut(value, "?")
 			value, _, _ = strings.Cut(value, "#")
 			value = strings.TrimRight(value, "/")
 			value = value[strings.LastIndexAny(value, "/@")+1:]
 		}
 		if value != "" {
-			return appendPair(b, attr, clip(value, maxHint))
+			return appendPair(b, name, words.Clip(value, maxHint))
 		}
 	}
 	return b
 }
 
-func appendDetails(b []byte, n *Node, withValue bool) []byte {
+func appendDetails(b []byte, n *outline.Node, withValue bool) []byte {
 	b = appendNumber(b, "level", n.Level)
 	switch n.Role {
 	case "grid", "treegrid", "table":
-		b = appendNumber(b, "rows", n.number("aria-rowcount"))
-		b = appendNumber(b, "columns", n.number("aria-colcount"))
+		b = appendNumber(b, "rows", n.Number("aria-rowcount"))
+		b = appendNumber(b, "columns", n.Number("aria-colcount"))
 	case "row":
-		b = appendNumber(b, "index", n.number("aria-rowindex"))
+		b = appendNumber(b, "index", n.Number("aria-rowindex"))
 	}
 	switch kind := n.InputType(); kind {
 	case "password", "file", "date", "datetime-local", "month", "week", "time", "color":
 		b = append(append(b, " type="...), kind...)
 	}
-	if withValue && showsValue(n) {
-		b = appendPair(b, "value", clip(n.Value, maxShownValue))
+	if withValue && n.ShowsValue() {
+		b = appendPair(b, "value", words.Clip(n.Value, maxShownValue))
 	}
-	if text := placeholder(n); text != "" {
-		b = appendPair(b, "placeholder", clip(text, maxHint))
+	if text := n.Placeholder(); text != "" {
+		b = appendPair(b, "placeholder", words.Clip(text, maxHint))
 	}
 	return appendStates(b, n)
 }
@@ -213,8 +215,8 @@ func appendDetails(b []byte, n *Node, withValue bool) []byte {
 // popupRoles gives what aria-haspopup says that a control opens.
 var popupRoles = map[string]string{"true": "menu", "menu": "menu", "listbox": "listbox", "tree": "tree", "grid": "grid", "dialog": "dialog"}
 
-func appendStates(b []byte, n *Node) []byte {
-	popup := popupRoles[n.keyword("aria-haspopup")]
+func appendStates(b []byte, n *outline.Node) []byte {
+	popup := popupRoles[strings.ToLower(attr(n, "aria-haspopup"))]
 	if popup != "" && (n.Role != "combobox" || popup != "listbox") { // Any combobox has a listbox.
 		b = append(b, " haspopup="+popup...)
 	}
@@ -225,34 +227,14 @@ func appendStates(b []byte, n *Node) []byte {
 	return b
 }
 
-// showsValue leaves out values that only a form's submission sees.
-func showsValue(n *Node) bool {
-	if n.Value == "" || n.Role == "" {
-		return false
-	}
-	kind := n.InputType()
-	return kind == "file" || kind != "checkbox" && kind != "radio" && inputRoles[kind] != "button"
-}
-
-// placeholder returns the hint that an empty field shows, unless it is the name.
-func placeholder(n *Node) string {
-	if n.Value != "" || !n.Interactive {
-		return ""
-	}
-	if text := squeeze(n.attr("placeholder")); text != n.Name {
-		return text
-	}
-	return ""
-}
-
 // appendOptions lists the first options of a select. Of a long list, it
 // prefers those that contain want.
-func appendOptions(b []byte, options []Option, want string) []byte {
+func appendOptions(b []byte, options []outline.Option, want string) []byte {
 	listed := options
 	if want != "" && len(options) > maxOptions {
-		var matches []Option
+		var matches []outline.Option
 		for _, o := range options {
-			if strings.Contains(fold(o.Label), want) {
+			if strings.Contains(words.Fold(o.Label), want) {
 				matches = append(matches, o)
 			}
 		}
@@ -263,7 +245,7 @@ func appendOptions(b []byte, options []Option, want string) []byte {
 	listed = listed[:min(len(listed), maxOptions)]
 	separator := " options="
 	for _, o := range listed {
-		b = appendQuoted(append(b, separator...), clip(o.Label, maxHint))
+		b = appendQuoted(append(b, separator...), words.Clip(o.Label, maxHint))
 		separator = " | "
 		if o.Disabled {
 			b = append(b, " disabled"...)
