@@ -164,6 +164,9 @@ func (m *namer) isWithheld(n *Node) bool {
 }
 
 func (m *namer) leaf(n *Node, via path) {
+	if n.is(unseen) && m.target.Role == RoleClickable && !m.target.is(pointer) && !via.referenced {
+		return // A box that listens for a list that is still unfolding must not answer to the names of its items.
+	}
 	standsApart := n.is(block | inlineBlock | hasAltText)
 	m.apart(standsApart)
 	if m.marks {

@@ -72,6 +72,8 @@ func TestRenderWhatIsThere(t *testing.T) {
 			"Row"
 			button "Rename" [e1] transparent
 			checkbox "Styled" [e2]`},
+		{"a list that is still folded", `<div id=list onclick=0 style="padding:4px"><div style="height:0;overflow:hidden"><p>Red<p>Blue</div></div>`,
+			`clickable [e1] id="list"`},
 		{"fades in on scrolling", `<p style="height:200vh"></p><section style="opacity:0"><h2>Prices</h2></section>`, `
 			group [e1] transparent
 			  heading "Prices" level=2`},
