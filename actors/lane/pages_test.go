@@ -27,8 +27,7 @@ func TestOnlyALanesOwnPageIsLeftAgainstItsWill(t *testing.T) {
 	stays := func(c *rig.Caller, tab string, args rig.Map) {
 		t.Helper()
 		args["targetId"] = tab
-		c.Fails("dialog_open", "chrome_navigate", args).Has("error", "asks to stay")
-		c.Call("chrome_dialog", rig.Map{"accept": false, "targetId": tab})
+		c.Fails("blocked", "chrome_navigate", args).Has("error", "asks to stay")
 		c.Call("chrome_evaluate", rig.Map{"expression": "f.value", "targetId": tab}).Want("value", "An hour of work")
 	}
 
@@ -37,6 +36,9 @@ func TestOnlyALanesOwnPageIsLeftAgainstItsWill(t *testing.T) {
 	stays(guest, persons, rig.Map{"url": site + "/next"})
 	stays(guest, persons, rig.Map{"action": "reload"})
 	guest.Fails("exception", "browser_run", rig.Map{"code": "goto_url('" + site + "/next')"}).Has("error", "asks to stay")
+	chrome.Pages().Want("#.url", []string{site + "/"})
+	// The way that the hint names for leaving all the same.
+	guest.Try("chrome_evaluate", rig.Map{"expression": "location = '/next'"})
 	guest.Call("chrome_dialog", rig.Map{"accept": true})
 	guest.Sees("document.title", "Next")
 

@@ -33,6 +33,7 @@ type Action struct {
 	leaving           bool // It is a navigation of the node's own.
 	discards          bool // A beforeunload dialog is to be accepted.
 	departed          bool // Its navigation to another document has started.
+	stayed            bool // The page asked to stay, and was allowed to.
 	movesBefore       int  // The page's count when it began to leave.
 	requests          map[string]*traffic.Request
 	waitedFor         map[*traffic.Request]bool

@@ -10,9 +10,14 @@ import (
 func (s *state) dialogOpening(from *session, event *events.Dialog) {
 	event.Message = mask.TextUpTo(event.Message, events.MaxText)
 	event.DefaultPrompt = events.Cut(event.DefaultPrompt, events.MaxText)
-	if event.Type == "beforeunload" && s.action != nil && s.action.discards {
-		event.Accepted = new(true)
-		from.Send("Page.handleJavaScriptDialog", cdppage.NewHandleJavaScriptDialogArgs(true))
+	// The node's own navigation has its answer ready. Left open, the prompt would be one key away from losing a person's work.
+	if a := s.action; event.Type == "beforeunload" && a != nil && a.leaving {
+		event.Accepted = new(a.discards)
+		from.Send("Page.handleJavaScriptDialog", cdppage.NewHandleJavaScriptDialogArgs(a.discards))
+		if !a.discards {
+			a.stayed = true
+			s.page.endNavigation()
+		}
 	}
 	s.publish(events.KindPage, events.TypeDialog, &events.Page{Dialog: event})
 	if event.Accepted != nil {

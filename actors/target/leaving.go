@@ -12,6 +12,8 @@ type Journey struct {
 	Progress
 	// Moved says that the page has committed a document, or moved within one.
 	Moved bool
+	// Stayed says that the page asked to stay, and was allowed to.
+	Stayed bool
 	// The rest is of the request for the new document, if the action has made one.
 	Answered  bool
 	Status    int
@@ -19,7 +21,7 @@ type Journey struct {
 	Downloads int
 }
 
-// BeginLeaving makes a page fit to be left: it is freed, and with discard its question whether to stay will be answered with no.
+// BeginLeaving makes a page fit to be left: it is freed, and if it asks to stay, it may unless discard is set.
 func (a *Action) BeginLeaving(ctx context.Context, discard bool) error {
 	select {
 	case <-a.Tab.started:
@@ -60,7 +62,7 @@ func (a *Action) FreePage(ctx context.Context) error {
 }
 
 func (a *Action) journey(s *state) Journey {
-	j := Journey{Progress: s.page.Progress, Moved: s.page.Moves > a.movesBefore, Downloads: len(a.downloadIDs)}
+	j := Journey{Progress: s.page.Progress, Moved: s.page.Moves > a.movesBefore, Stayed: a.stayed, Downloads: len(a.downloadIDs)}
 	if r := s.page.request; a.started(r) {
 		j.Answered = r.Answered()
 		j.Status = r.Status

@@ -30,14 +30,14 @@ const leavable = target.WhileCrashed | target.WhilePaused
 // aborted is Chrome's word for a navigation that gave no document, such as a download.
 const aborted = "net::ERR_ABORTED"
 
-var errAsksToStay = fault.New(fault.DialogOpen, "the page asks to stay, and may hold a person's unsaved work; it was not left").
-	Next("stay with chrome_dialog accept=false, and open the URL with chrome_tab new; accept only if the user agrees to lose that work")
+var errAsksToStay = fault.New(fault.Blocked, "the page asks to stay, and may hold a person's unsaved work; it was not left").
+	Next("open the URL with chrome_tab new; if the user agrees to lose that work, set location with chrome_evaluate and accept the dialog")
 
 // Destination is where a navigation goes: to a URL, or else by a move.
 type Destination struct {
 	URL  string
 	Move string
-	// Discard leaves the page even if it asks to stay. Otherwise its dialog stays open, and the navigation fails.
+	// Discard leaves the page even if it asks to stay. Otherwise it stays, and the navigation fails.
 	Discard bool
 }
 
@@ -132,11 +132,10 @@ func (n *navigation) leave(ctx context.Context, wasPaused bool) error {
 	if fault.Is(err, fault.Paused) && wasPaused && !got.Moved {
 		got, err = n.attemptSkippingStops(ctx, command)
 	}
-	dialog := n.Tab.Status().Dialog
 	switch {
 	case err != nil && ctx.Err() != nil:
 		n.stopLoading(ctx)
-	case !got.Moved && err != nil && dialog != nil && dialog.Type == "beforeunload":
+	case got.Stayed:
 		return errAsksToStay
 	case target.Interrupted(err) && (got.Started || got.Moved):
 		return nil
@@ -161,17 +160,21 @@ func (n *navigation) command(ctx context.Context) (input.Command, error) {
 	return input.Command{Method: "Page.navigateToHistoryEntry", Params: entry}, err
 }
 
-// attempt sends the command and waits for the commit. With a failure, it says how far the navigation had got.
+// attempt sends the command and waits for the commit. It says how far the navigation got.
 func (n *navigation) attempt(ctx context.Context, command input.Command) (target.Journey, error) {
 	err := n.Tab.Call(ctx, n.Tab.Session(), target.WhileCrashed, command.Method, command.Params, n.arrival)
 	if fault.Is(err, fault.Protocol) && n.to.URL != "" {
 		return target.Journey{}, fault.New(fault.InvalidArgument, "%v", err).Next("give the whole URL, such as https://example.com/")
 	}
+	var got target.Journey
 	if err == nil {
-		err = n.AwaitJourney(ctx, target.WhileCrashed, n.committed)
+		err = n.AwaitJourney(ctx, target.WhileCrashed, func(j target.Journey) bool {
+			got = j
+			return n.committed(j)
+		})
 	}
 	if err == nil {
-		return target.Journey{}, nil
+		return got, nil
 	}
 	got, ended := n.Journey(ctx)
 	if ended != nil {
@@ -198,7 +201,7 @@ func (n *navigation) attemptSkippingStops(ctx context.Context, command input.Com
 
 // committed reports whether the navigation has its document, or will get none.
 func (n *navigation) committed(j target.Journey) bool {
-	return j.Moved || !j.Started && (j.Answered || n.arrival.ErrorText == aborted)
+	return j.Moved || j.Stayed || !j.Started && (j.Answered || n.arrival.ErrorText == aborted)
 }
 
 // stopLoading makes a tab answer again: Chrome holds back every command to one that waits for a server.
