@@ -135,7 +135,7 @@ func TestClosingOneLaneHoldsUpNoOther(t *testing.T) {
 		slow := open(t, r, "slow", false)
 		resume := stall(slow)
 		go func() {
-			_, err := r.Close(t.Context(), "slow")
+			_, err := slow.Close(t.Context())
 			check(t, err)
 		}()
 		synctest.Wait()

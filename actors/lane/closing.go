@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"time"
 
 	"github.com/cdp-node/cdp-node/actors/browser"
@@ -26,16 +27,18 @@ const (
 	leftoverTable    = "leftover"
 )
 
+// ErrNoLane is the failure for a lane that is not open, by the name that its caller knows.
+func ErrNoLane(name string) error {
+	return fault.New(fault.NotFound, "there is no lane %q", name).Next("browser_lane list names them")
+}
+
 // Close ends a lane and its calls, and closes the tabs that it opened, except
 // those that a person was shown or that another lane uses. It returns the closed ones.
-func (r *Registry) Close(ctx context.Context, name string) ([]string, error) {
-	l := r.Find(name)
-	if l == nil {
-		return nil, fault.New(fault.NotFound, "there is no lane %q", name).Next("browser_lane list names them")
-	}
+func (l *Lane) Close(ctx context.Context) ([]string, error) {
+	r := l.registry
 	err := l.ask(ctx, func(s *state) { s.close(reasonClosed) })
 	if fault.Is(err, fault.Canceled) {
-		return nil, fault.New(fault.NotFound, "there is no lane %q", l.CallerName()).Next("browser_lane list names them")
+		return nil, ErrNoLane(l.CallerName())
 	} else if err != nil {
 		return nil, err
 	}
@@ -90,6 +93,7 @@ func (s *state) close(reason string) {
 	// The name is freed last, so that all of a new lane under it is stored after all of this one.
 	r.mu.Lock()
 	delete(r.lanes, l.Name)
+	maps.DeleteFunc(r.claims, func(_ string, claimant *Lane) bool { return claimant == l })
 	r.mu.Unlock()
 	l.actor.Stop()
 }

@@ -35,12 +35,12 @@ func (r *Registry) Owner(targetID string) string {
 	return ""
 }
 
-// claim reserves a tab for a lane, and reports false if it is another's.
+// claim reserves a tab for a lane, and reports false if it is another's or the lane has closed.
 // After a true, the lane must call releaseClaim once its record has the tab.
 func (r *Registry) claim(targetID string, l *Lane) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if claimant := r.claims[targetID]; claimant != nil && claimant != l {
+	if claimant := r.claims[targetID]; claimant != nil && claimant != l || r.lanes[l.Name] != l {
 		return false
 	}
 	if holder, tab := r.holderLocked(targetID); holder != nil && holder != l && !tab.Borrowed {

@@ -193,9 +193,9 @@ func TestALaneIsWholeAfterAKill(t *testing.T) {
 			config := openStore(t)
 			lanes := startLanes(t, config)
 			for _, name := range []string{"ada/shop", "closed"} {
-				_, err := lanes.Get(name)
+				earlier, err := lanes.Get(name)
 				rig.Check(t, err)
-				_, err = lanes.Close(t.Context(), name)
+				_, err = earlier.Close(t.Context())
 				rig.Check(t, err)
 			}
 			l, err := lanes.OpenFor("ada/shop", "ada", true)

@@ -191,7 +191,7 @@ func (l *Lane) Create(ctx context.Context, open Opener) (string, error) {
 	l.registry.journal.await(ctx)
 	tab, err := l.registry.Browser.Tab(ctx, id)
 	if err != nil {
-		return id, nil //nolint:nilerr // Chrome also makes targets that the node does not list.
+		return id, nil // Chrome also makes targets that the node does not list.
 	}
 	return id, l.configure(ctx, tab)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
@@ -67,7 +68,11 @@ func manageLane(ctx context.Context, c *Call, args *laneArgs) (any, error) {
 }
 
 func closeLane(ctx context.Context, c *Call) (*toolgw.LaneClosed, error) {
-	closed, err := c.Gateway.Lanes.Close(ctx, c.Place.Lane)
+	l := c.Gateway.Lanes.Find(c.Place.Lane)
+	if l == nil {
+		return nil, lane.ErrNoLane(c.LaneName())
+	}
+	closed, err := l.Close(ctx)
 	if err != nil {
 		return nil, err
 	}
