@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -73,6 +74,10 @@ func TestALanesDownloadBehaviorIsItsOwn(t *testing.T) {
 	download(t, setter)
 }
 
+func devToolsSocket(n *rig.Node, c *rig.Caller) string {
+	return strings.Replace(n.Address.HTTP, "http", "ws", 1) + "/v1/lanes/" + url.PathEscape(c.Lane) + "/cdp?token=" + n.Address.Token
+}
+
 func downloadWithPlaywright(t *testing.T, endpoint, site string) {
 	output := rig.Finish(exec.CommandContext(t.Context(), "node", rig.NPM("playwright-download.mjs"), endpoint, site))
 	if output.Code != 0 {
@@ -104,8 +109,7 @@ func TestDownloadsOutlastPlaywright(t *testing.T) {
 	isolated.Visit(site)
 	shared.Visit(site)
 
-	socket := strings.Replace(n.Address.HTTP, "http", "ws", 1) + "/v1/lanes/" + isolated.Lane + "/cdp?token=" + n.Address.Token
-	downloadWithPlaywright(t, socket, site)
+	downloadWithPlaywright(t, devToolsSocket(n, isolated), site)
 	download(t, isolated)
 
 	// On Chrome's own port the node hears of a client only that it has left.
@@ -124,4 +128,26 @@ func TestDownloadsOutlastPlaywright(t *testing.T) {
 	download(t, shared)
 	download(t, isolated)
 	client.await("method", "Browser.downloadWillBegin").Want("params.frameId", n.Lanes.Find(isolated.Lane).Record().Current)
+}
+
+func TestAnAttachedChromeIsGivenAClientsFolder(t *testing.T) {
+	t.Parallel()
+	site := downloadSite(t)
+	n := rig.Start(t, rig.Map{"cdp-url": rig.StartChrome(t, 0).URL})
+	setter, bystander := n.Lane(t, "setter"), n.Lane(t, "bystander")
+	setter.Visit(site)
+	bystander.Visit(site)
+	folder := rig.Dir(t)
+	setBehavior(setter, "Browser", "allow", folder).Want("error", nil)
+	setBehavior(n.Lane(t, "denier"), "Browser", "deny", "").Want("error", nil)
+	if path := download(t, bystander); filepath.Dir(path) != folder {
+		t.Errorf("the download is at %s", path)
+	}
+
+	isolated := isolatedLane(t, n)
+	downloadWithPlaywright(t, devToolsSocket(n, isolated), site)
+	rig.Eventually(t, "every download is in the log", func() bool { return len(reportedPaths(t, n)) == 4 })
+	for _, path := range reportedPaths(t, n) {
+		wantFile(t, path)
+	}
 }

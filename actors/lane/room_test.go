@@ -1,6 +1,7 @@
 package lane_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -96,4 +97,23 @@ func TestTheIdlestLaneGivesWay(t *testing.T) {
 	}
 	rig.Parse(t, release().JSON).Want("ok", true)
 	wantOccupants(t, n, "draft", "new", "recent", "shown")
+}
+
+func TestAPageThatCannotAnswerStillGivesWay(t *testing.T) {
+	t.Parallel()
+	n := rig.StartWith(t, rig.Map{"max-lanes": 1}, node.Options{EvictAfter: time.Nanosecond})
+	site := rig.Serve(t, rig.Routes{"/": "Page"}).URL
+	n.Lane(t, "alert").Visit(site)
+	n.Lane(t, "alert").Try("chrome_evaluate", rig.Map{"expression": "alert('Hello')"}).Has("@this", "Hello")
+	n.Lane(t, "hung").Visit(site)
+	n.Lane(t, "hung").Eval("setTimeout(() => { for (;;); }, 50)")
+	rig.Eventually(t, "the page hangs", func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+		defer cancel()
+		tab := n.Lanes.Browser.Recorded(n.Lanes.Find("hung").Record().Current)
+		return tab.Session().Call(ctx, "Runtime.evaluate", rig.Map{"expression": "1"}, nil) != nil
+	})
+	last := n.Lane(t, "last")
+	tab := last.Visit("about:blank").Text("targetId")
+	last.Call("chrome_list_targets", nil).Want(`targets.#(type=="page")#.id`, []string{tab})
 }

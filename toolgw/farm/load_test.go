@@ -1,28 +1,18 @@
 package farm
 
 import (
-	"context"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/cdp-node/cdp-node/internal/fault"
-	"github.com/cdp-node/cdp-node/internal/roster"
 	"github.com/cdp-node/cdp-node/toolgw"
 )
-
-// unstored is a farm with no members but the hub's own browsers, and no store.
-type unstored struct{}
-
-func (unstored) Put(string, string, any, time.Duration) {}
-func (unstored) Delete(string, string)                  {}
-func (unstored) Flush(context.Context) error            { return nil }
-func (unstored) All() map[string]roster.Member          { return nil }
 
 func TestLoadCountsOnlyLanesWithTabs(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		table := newPlacements(unstored{}, unstored{}, nil)
+		table := newPaperFarm(t).placements
 		// Each worker has room for two lanes with tabs, and lists every lane that was placed on it.
 		hear := func(name string, occupancy toolgw.Occupancy) {
 			said := hello{Lease: lease{Boot: "b"}, MaxLanes: 2, Occupancy: occupancy}
