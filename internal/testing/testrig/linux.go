@@ -26,7 +26,8 @@ func InNamespace(t *testing.T, flag string) bool {
 	cmd := exec.CommandContext(t.Context(), "unshare", args...)
 	cmd.Env = append(os.Environ(), insideVariable+"=1")
 	output := Finish(cmd)
-	if t.Log(output.Stdout, output.Stderr); output.Code != 0 || !strings.Contains(output.Stdout, "--- PASS") {
+	t.Log(output.Stdout, output.Stderr)
+	if output.Code != 0 || !strings.Contains(output.Stdout, "--- PASS") {
 		t.Fail()
 	}
 	return false

@@ -62,7 +62,8 @@ func (p *Program) Command(args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	p.t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, Binary(p.t), args...)
-	cmd.Env, cmd.Dir = p.Env, p.WorkDir
+	cmd.Env = p.Env
+	cmd.Dir = p.WorkDir
 	return cmd
 }
 
@@ -82,7 +83,7 @@ func Finish(cmd *exec.Cmd) Output {
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		stderr.WriteString(err.Error())
 	}
-	return Output{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	return Output{Stdout: stdout.String(), Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()}
 }
 
 // Lane calls the home's node, which it starts if there is none. It does not outlive that node.

@@ -50,13 +50,17 @@ func StartRelay(t testing.TB, listen string, port int) *Relay {
 }
 
 func (r *Relay) carry(l *link, to, from net.Conn) {
-	for buffer, err := make([]byte, 1<<16), error(nil); err == nil; {
-		var n int
-		n, err = from.Read(buffer)
-		if r.flow.RLock(); !l.silent.Load() {
+	buffer := make([]byte, 1<<16)
+	for {
+		n, err := from.Read(buffer)
+		r.flow.RLock()
+		if !l.silent.Load() {
 			_, _ = to.Write(buffer[:n])
 		}
 		r.flow.RUnlock()
+		if err != nil {
+			break
+		}
 	}
 	_ = to.Close()
 	r.mu.Lock()
@@ -76,7 +80,12 @@ func (r *Relay) each(do func(*link)) {
 func (r *Relay) Silence() { r.each(func(l *link) { l.silent.Store(true) }) }
 
 // Cut closes the present connections.
-func (r *Relay) Cut() { r.each(func(l *link) { _, _ = l.front.Close(), l.back.Close() }) }
+func (r *Relay) Cut() {
+	r.each(func(l *link) {
+		_ = l.front.Close()
+		_ = l.back.Close()
+	})
+}
 
 // Stall holds all traffic back until resume is called.
 func (r *Relay) Stall() (resume func()) {

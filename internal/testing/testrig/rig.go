@@ -91,7 +91,8 @@ func Check(t testing.TB, err error) {
 // Eventually polls for what gives no signal, such as the end of another's process.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for giveUp, tick := time.Now().Add(Patience), time.Tick(10*time.Millisecond); !holds(); <-tick {
+	giveUp := time.Now().Add(Patience)
+	for tick := time.Tick(10 * time.Millisecond); !holds(); <-tick {
 		if time.Now().After(giveUp) {
 			t.Fatalf("gave up waiting until %s", what)
 		}

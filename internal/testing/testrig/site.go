@@ -33,7 +33,8 @@ func Serve(t testing.TB, routes Routes) *Site {
 		case string:
 			kind := mime.TypeByExtension(path.Ext(r.URL.Path))
 			if kind == "" {
-				kind, route = "text/html; charset=utf-8", `<!doctype html><link rel="icon" href="data:,">`+route
+				kind = "text/html; charset=utf-8"
+				route = `<!doctype html><link rel="icon" href="data:,">` + route
 			}
 			w.Header().Set("Content-Type", kind)
 			_, _ = io.WriteString(w, strings.ReplaceAll(route, "CROSS", site.Cross))

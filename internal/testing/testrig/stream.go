@@ -59,7 +59,8 @@ func Subscribe(t testing.TB, address node.Address, query, lastID string) *EventS
 func (s *EventSource) block() (name, data string, ok bool) {
 	for id := s.LastID; ; {
 		line, err := s.lines.ReadString('\n')
-		switch field, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": "); {
+		field, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
+		switch {
 		case err != nil:
 			return "", "", false
 		case field == "":
