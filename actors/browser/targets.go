@@ -95,6 +95,9 @@ func (l *link) attached(event target.Attachment) {
 		return // It was asked for, here or by a raw command.
 	}
 	e := l.note(event.Info)
+	if event.Held && e.IsPage() && e.OpenerID == "" && e.URL == "" { // A tab that the node opens has a URL from the start.
+		e.OpenerID = l.requesterOfTab(e.ContextID)
+	}
 	setup, claimed := l.browser.config.Owners.Claim(e.Info)
 	if e.tab == nil && !e.attaching && (claimed || l.wanted(e.Info)) {
 		l.record(e, event.SessionID, setup, event.Held)
@@ -102,6 +105,16 @@ func (l *link) attached(event target.Attachment) {
 	}
 	l.conn.Session(event.SessionID).Send("Runtime.runIfWaitingForDebugger", nil)
 	l.root.Send("Target.detachFromTarget", cdptarget.NewDetachFromTargetArgs().SetSessionID(cdptarget.SessionID(event.SessionID)))
+}
+
+// requesterOfTab finds the tab that has just had a link opened in a new one, if there is any.
+func (l *link) requesterOfTab(contextID string) string {
+	for _, e := range l.entries {
+		if e.tab != nil && e.ContextID == contextID && e.tab.Frames().TakeTabRequest() {
+			return e.ID
+		}
+	}
+	return ""
 }
 
 // wanted reports whether to record a target that no lane has.
@@ -135,7 +148,11 @@ func (l *link) record(e *entry, sessionID string, setup target.Setup, held bool)
 	if !e.IsPage() && setup.Lane == "" {
 		setup, _ = l.setupOfWorker(e.Info)
 	}
-	tab := target.Attach(l.browser.config.Env, l.conn.Session(sessionID), e.Info, setup, held)
+	env := l.browser.config.Env
+	if l.launches {
+		env.Chrome = target.Chrome{Unattended: l.process.Headless, IgnoresAppLinks: l.process.IgnoresAppLinks}
+	}
+	tab := target.Attach(env, l.conn.Session(sessionID), e.Info, setup, held)
 	e.tab = tab
 	l.contextTabs.add(tab, e.ContextID)
 	l.refreshWorkers()

@@ -43,6 +43,7 @@ type Action struct {
 	popups            []*Tab
 	expectedDownloads int
 	downloadIDs       []string
+	chooserInput      Node // Of the latest file chooser.
 	dragData          jsonx.Raw
 }
 
@@ -78,6 +79,7 @@ func (t *Tab) Act(ctx context.Context, tolerated Tolerance, do func(*Action) err
 	err := do(a)
 	ended := t.askAfterDelayed(func(s *state) {
 		s.action = nil
+		s.catchChoosers(false)
 		a.conclude(s)
 	})
 	if ended != nil {

@@ -2,6 +2,7 @@ package target
 
 import (
 	"cmp"
+	"net/http"
 	"time"
 
 	"github.com/cdp-node/cdp-node/actors/target/traffic"
@@ -29,6 +30,10 @@ type Progress struct {
 	DOMReady  bool
 	Loaded    bool
 	Moves     int // Commits and moves within a document, so far.
+	// LoadFired tells a page that has loaded from one whose loading has only stopped.
+	LoadFired bool
+	// Method is that of the request for the present document, if the node saw it.
+	Method string
 }
 
 func (p *Progress) endNavigation() {
@@ -151,7 +156,11 @@ func (s *state) frameDetached(from *session, event *frameEvent) {
 
 func (s *state) navigationRequested(_ *session, event *frameEvent) {
 	switch {
-	case event.Disposition == "newTab" || event.Disposition == "newWindow" || event.Reason == "initialFrameNavigation":
+	case opensTab(event.Disposition):
+		if s.action != nil && s.action.expectedTabs == 0 { // window.open has announced its tab already.
+			s.action.expectedTabs++
+		}
+	case event.Reason == "initialFrameNavigation":
 	case event.FrameID == s.tab.ID:
 		s.page.Requested = true
 	case s.action != nil:
@@ -188,6 +197,12 @@ func (s *state) frameNavigated(from *session, event *frameEvent) {
 	restored := event.Type == "BackForwardCacheRestore" // It is whole at once, and fires no load.
 	s.page.endNavigation()
 	s.page.setLoaded(restored)
+	s.page.LoadFired = restored
+	s.page.Method = http.MethodGet
+	if r := s.page.request; r != nil && r.RequestID == frame.LoaderID {
+		s.page.Method = r.Method
+	}
+	s.closePrompt(frame)
 	s.page.Moves++
 	s.updateStatus(func(status *Status) { status.throttle = throttle{} })
 	s.recordDocument(frame)
@@ -241,6 +256,7 @@ func (s *state) domContentLoaded(from *session, _ *struct{}) {
 func (s *state) loadFired(from *session, _ *struct{}) {
 	if from.Kind == "page" {
 		s.page.setLoaded(true)
+		s.page.LoadFired = true
 		s.publish(events.KindPage, events.TypeLoad, &events.Page{URL: CleanURL(s.tab.Status().URL)})
 	}
 }
@@ -254,24 +270,6 @@ func (s *state) stoppedLoading(_ *session, event *frameEvent) {
 	case s.action != nil:
 		delete(s.action.loadingFrames, event.FrameID)
 	}
-}
-
-func (s *state) windowOpened(*session, *struct{}) {
-	if s.action != nil {
-		s.action.expectedTabs++
-	}
-}
-
-// Opened tells a tab that it opened another. It does not block.
-func (t *Tab) Opened(popup *Tab) {
-	if hold := t.Status().Hold; hold != nil {
-		hold.Extend(popup)
-	}
-	t.actor.Tell(func(s *state) {
-		if s.action != nil {
-			s.action.popups = append(s.action.popups, popup)
-		}
-	})
 }
 
 // Downloaded records the start or the end of a download, if it is one of this tab's. It does not block.

@@ -20,6 +20,8 @@ type Effects struct {
 	PendingRequests int               `json:"pendingRequests,omitempty"` // Still without an answer.
 	InvalidFields   []string          `json:"invalidFields,omitempty"`   // Those for which a form was not sent.
 	Dialog          *events.Dialog    `json:"dialog,omitempty"`
+	Prompt          *Prompt           `json:"prompt,omitempty"`
+	FileChooser     *FileChooser      `json:"fileChooser,omitempty"`
 	Paused          *events.Pause     `json:"paused,omitempty"`
 	NewTabs         []NewTab          `json:"newTabs,omitempty"`
 	Downloads       []events.Download `json:"downloads,omitempty"`

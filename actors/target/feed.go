@@ -65,6 +65,7 @@ var handlers = map[string]handler{
 	"Page.windowOpen":                    on((*state).windowOpened),
 	"Page.javascriptDialogOpening":       on((*state).dialogOpening),
 	"Page.javascriptDialogClosed":        on((*state).dialogClosed),
+	"Page.fileChooserOpened":             on((*state).chooserOpened),
 	"Input.dragIntercepted":              on((*state).dragIntercepted),
 	"Inspector.targetCrashed":            on((*state).crashed),
 	"Inspector.targetReloadedAfterCrash": on((*state).revived),
@@ -81,6 +82,7 @@ func (t *Tab) receive(event cdpconn.Event) {
 	if !wanted {
 		return
 	}
+	t.noteTabRequest(event)
 	cost := 0
 	if h.droppable {
 		cost = len(event.Params)

@@ -48,11 +48,12 @@ func (s *state) wireResponse(_ *session, params jsonx.Raw) { s.traffic.WireRespo
 
 func (s *state) loadingEnded(_ *session, event *traffic.Event) {
 	r := s.traffic.Ended(event)
-	if r == nil || !s.action.started(r) {
+	if r == nil || !r.IsNavigation() {
 		return
 	}
+	s.notePrompt(r)
 	// A navigation that is cancelled after an answer with content has become a download. Chrome announces that a little later.
-	if event.Canceled && r.IsNavigation() && r.Status != 0 && r.Status != http.StatusNoContent {
+	if s.action.started(r) && event.Canceled && r.Status != 0 && r.Status != http.StatusNoContent {
 		s.action.expectedDownloads++
 	}
 }

@@ -35,6 +35,8 @@ func (t *Tab) Raw(ctx context.Context, sessionID, method string, params jsonx.Ra
 		if intercepting {
 			return nil, ErrProtected
 		}
+	case "Page.setInterceptFileChooserDialog": // The end of an action must not undo it.
+		t.actor.Tell(func(s *state) { s.prompts.rawCatches = gjson.GetBytes(params, "enabled").Bool() })
 	case "Debugger.disable": // The loop has to know, since Chrome does not announce the end of the stops.
 		var wasOn bool
 		err := t.ask(ctx, func(s *state) {

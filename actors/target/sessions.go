@@ -45,7 +45,7 @@ func (s *state) addSession(to *session) {
 	to.fromLog.replayUntil = s.recorded.lastMessage
 	if to.HasDocuments() {
 		to.Send("Inspector.enable", nil)
-		to.Send("Page.enable", nil)
+		to.Send("Page.enable", cdpconn.Args{"enableFileChooserOpenedEvent": true})
 		s.readFrameTree(to) // First, so that replayed messages follow the navigation they belong to.
 	}
 	to.Send("Runtime.enable", nil)
@@ -55,6 +55,7 @@ func (s *state) addSession(to *session) {
 	if to.Kind == "page" { // This keeps it drawing and taking input while its window is in the background.
 		to.Send("Emulation.setFocusEmulationEnabled", cdpconn.Args{"enabled": true})
 	}
+	s.silencePasskeys(to)
 	s.emulate(to)
 	s.intercept(to)
 	s.confineSockets(to)

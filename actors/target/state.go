@@ -25,6 +25,7 @@ type state struct {
 	traffic  *traffic.Table
 	debugger *debug.State
 	delayed  delayedEvents
+	prompts  promptState
 
 	withheldRequests map[string]bool // Those that were open during a hold.
 

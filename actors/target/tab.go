@@ -42,6 +42,7 @@ type Env struct {
 	// NextRef gives a ref number that was never used.
 	NextRef func() int
 	Grants  *Grants
+	Chrome  Chrome
 	// Visited, if set, is told each origin that a lane's tab asks for its page. It must not block.
 	Visited func(lane, origin string)
 }
@@ -84,6 +85,7 @@ type Tab struct {
 	acting   chan struct{} // Holds a token while an action is under way.
 	viewLock chan struct{} // Holds a token while a screenshot is under way.
 	dropped  atomic.Int64  // Events that the mailbox refused, and that are not yet recorded as a gap.
+	tabAsked atomic.Int64  // When, in Unix nanoseconds, the page last had a link opened in a new tab.
 	probing  atomic.Bool   // detectForeignPause is running.
 }
 

@@ -44,7 +44,10 @@ type LaunchOptions struct {
 type Process struct {
 	Transport cdpconn.Transport
 	// Hosts enforces AllowHost. A browser context's proxy must be given through its Proxy.
-	Hosts   *hostfilter.Filter
+	Hosts *hostfilter.Filter
+	// Headless and IgnoresAppLinks say how it treats its own prompts.
+	Headless, IgnoresAppLinks bool
+
 	profile string
 	process *os.Process
 	exited  chan struct{}
@@ -74,6 +77,8 @@ func Launch(ctx context.Context, options LaunchOptions) (*Process, error) {
 	}
 	defer log.Close()
 	p := &Process{Hosts: hostfilter.New(options.AllowHost), profile: options.Profile, exited: make(chan struct{})}
+	p.Headless = options.Headless
+	p.IgnoresAppLinks = options.ignoresAppLinks()
 	cmd, err := options.command(path, p.Hosts)
 	if err == nil {
 		cmd.Stderr = log
@@ -92,7 +97,11 @@ func (o LaunchOptions) command(path string, hosts *hostfilter.Filter) (*exec.Cmd
 		return nil, err
 	}
 	cmd := exec.Command(path, flags...) //nolint:noctx // The browser outlives the call that needed it.
-	cmd.Env, err = hosts.Environment(os.Environ())
+	appLinks, err := o.appLinkEnvironment()
+	if err != nil {
+		return nil, err
+	}
+	cmd.Env, err = hosts.Environment(slices.Concat(os.Environ(), localeEnvironment(), appLinks))
 	return cmd, err
 }
 
@@ -121,7 +130,7 @@ func (o LaunchOptions) flags() []string {
 		flags = append(flags, "--enable-features=WebMCP")
 	}
 	if o.Headless {
-		flags = append(flags, "--headless")
+		flags = append(flags, "--headless", mouseFlag)
 	}
 	if !HasDisplay() {
 		flags = append(flags, "--disable-gpu") // Emulating one is slower than drawing without.

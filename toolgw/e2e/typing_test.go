@@ -197,7 +197,7 @@ func TestUploadsAndFileURLsStayInTheirRoots(t *testing.T) {
 		c.Fails("blocked", "chrome_fill", upload(path))
 	}
 	c.Fails("not_found", "chrome_fill", upload("absent.txt"))
-	c.Fails("invalid_argument", "chrome_fill", upload("."))
+	c.Fails("blocked", "chrome_fill", upload(".")) // It holds the link.
 	c.Fails("invalid_argument", "chrome_fill", upload("a b.txt", "a b.txt"))
 	c.Call("chrome_fill", upload("a b.txt")).Want("fields.0.value", []M{{"name": "a b.txt", "size": 7}})
 	c.Sees("[await up.files[0].text(), changes]", []any{"content", 1})

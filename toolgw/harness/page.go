@@ -167,18 +167,18 @@ type uploadArgs struct {
 
 // uploadFile takes any file unless file-root is set, since the script could read it anyway.
 func uploadFile(ctx context.Context, c *tools.Call, args *uploadArgs) (*struct{}, error) {
-	entry := form.Entry{Locator: page.Locator{Selector: args.Selector}, Files: []form.Upload{}}
+	entry := form.Entry{Locator: page.Locator{Selector: args.Selector}, Files: []files.Upload{}}
 	for _, file := range args.Files {
 		policy := c.Files()
 		if len(c.Settings.FileRoot) == 0 {
-			resolved, _ := filepath.EvalSymlinks(file) // Readable reports a file that is not there.
+			resolved, _ := filepath.EvalSymlinks(file) // Uploadable reports a file that is not there.
 			policy.Roots = []string{filepath.Dir(cmp.Or(resolved, file))}
 		}
-		path, size, err := policy.Readable(file)
+		upload, err := policy.Uploadable(file)
 		if err != nil {
 			return nil, err
 		}
-		entry.Files = append(entry.Files, form.Upload{Path: path, Size: size})
+		entry.Files = append(entry.Files, upload)
 	}
 	tab, err := c.Page(ctx, lane.Use)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target/page/pointer"
 	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/keys"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
@@ -20,16 +21,25 @@ func init() {
 
 type clickArgs struct {
 	pointArgs
-	Button string `json:"button,omitempty" enum:"left|right|middle"`
-	Count  int    `json:"count,omitempty" range:"1..3"`
+	Button    string   `json:"button,omitempty" enum:"left|right|middle"`
+	Count     int      `json:"count,omitempty" range:"1..3"`
+	Modifiers []string `json:"modifiers,omitempty" doc:"Such as Shift"`
 	wire.Place
 }
 
-func (a *clickArgs) CheckArgs() error { return a.checkSpot() }
+func (a *clickArgs) CheckArgs() error {
+	if _, err := keys.Modifiers(a.Modifiers); err != nil {
+		return err
+	}
+	return a.checkSpot()
+}
 
 type clickResult struct {
 	Clicked bool `json:"clicked"`
 	pointer.Hit
+	// Verified is given only as false, with a Note.
+	Verified *bool  `json:"verified,omitempty"`
+	Note     string `json:"note,omitempty"`
 }
 
 func click(ctx context.Context, c *Call, args *clickArgs) (*clickResult, error) {
@@ -37,11 +47,19 @@ func click(ctx context.Context, c *Call, args *clickArgs) (*clickResult, error) 
 	if err != nil {
 		return nil, err
 	}
-	hit, effects, err := pointer.Click(ctx, tab, args.spot(), pointer.Press{Button: args.Button, Count: args.Count})
+	modifiers, err := keys.Modifiers(args.Modifiers)
+	if err != nil {
+		return nil, err
+	}
+	clicked, effects, err := pointer.Click(ctx, tab, args.spot(), pointer.Press{Button: args.Button, Count: args.Count, Modifiers: modifiers})
 	c.Report(effects)
 	if err != nil {
 		return nil, err
 	}
-	hit.Classes = events.Cut(hit.Classes, 200)
-	return &clickResult{Clicked: true, Hit: hit}, nil
+	result := &clickResult{Clicked: true, Hit: clicked.Hit, Note: clicked.Note}
+	result.Classes = events.Cut(result.Classes, 200)
+	if clicked.Note != "" {
+		result.Verified = new(false)
+	}
+	return result, nil
 }

@@ -84,11 +84,11 @@ func (c *Call) entry(field fieldArgs) (form.Entry, error) {
 	entry := form.Entry{Locator: field.Locator}
 	entry.Values, _ = FieldValues(field.Value)
 	for _, file := range field.Files {
-		path, size, err := c.Files().Readable(file)
+		upload, err := c.Files().Uploadable(file)
 		if err != nil {
 			return entry, err
 		}
-		entry.Files = append(entry.Files, form.Upload{Path: path, Size: size})
+		entry.Files = append(entry.Files, upload)
 	}
 	if secret, saved := c.Settings.Secrets[field.Secret]; saved {
 		entry.Secret = &secret

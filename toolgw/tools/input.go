@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
+	"strconv"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target"
@@ -20,23 +22,37 @@ import (
 func init() {
 	register(toolgw.Tool{
 		Name: "chrome_input", Group: groupInteraction, Position: 5, Timeout: actionLimit, Traits: ActsInTurn,
-		Description: "In the page, press a key such as Control+A, hover, scroll by dx, dy or to an element, or drag to an element or by dx, dy.",
+		Description: "In the page, press a key such as Control+A, hover, scroll by dx, dy or to an element, or drag to a place or by dx, dy.",
 	}, sendInput)
 }
 
-// dropTarget is where a drag ends: a ref or a selector as text, or an object that names an element.
-type dropTarget struct{ page.Locator }
+// dropTarget is where a drag ends. As text it is a ref, a selector or "x,y"; as an object it names an element, or has x and y.
+type dropTarget struct{ pointArgs }
+
+var pointText = regexp.MustCompile(`^\s*(-?\d+(?:\.\d+)?)\s*,\s*(-?\d+(?:\.\d+)?)\s*$`)
 
 // UnmarshalJSON takes either form.
 func (d *dropTarget) UnmarshalJSON(data []byte) error {
-	if jsonx.Unmarshal(data, &d.Selector) != nil && jsonx.Unmarshal(data, &d.Locator) != nil {
-		return fmt.Errorf("to must be a ref or a selector, not %.40s", data)
+	var text string
+	if jsonx.Unmarshal(data, &text) != nil {
+		if jsonx.Unmarshal(data, &d.pointArgs) != nil {
+			return fmt.Errorf("to must be a ref, a selector or x,y, not %.40s", data)
+		}
+		return nil
 	}
-	if _, isRef := page.RefNumber(d.Selector); isRef {
-		d.Locator = page.Locator{Ref: d.Selector}
+	if parts := pointText.FindStringSubmatch(text); parts != nil {
+		x, _ := strconv.ParseFloat(parts[1], 64)
+		y, _ := strconv.ParseFloat(parts[2], 64)
+		d.X, d.Y = &x, &y
+	} else if _, isRef := page.RefNumber(text); isRef {
+		d.Ref = text
+	} else {
+		d.Selector = text
 	}
 	return nil
 }
+
+func (d *dropTarget) isGiven() bool { return !d.IsZero() || d.spot().At != nil }
 
 type inputArgs struct {
 	Action string `json:"action" enum:"press|hover|scroll|drag"`
@@ -44,7 +60,7 @@ type inputArgs struct {
 	pointArgs
 	DX float64    `json:"dx,omitempty"`
 	DY float64    `json:"dy,omitempty"`
-	To dropTarget `json:"to,omitempty" type:"string" doc:"Ref or selector"`
+	To dropTarget `json:"to,omitempty" type:"string" doc:"Ref, selector or x,y"`
 	wire.Place
 }
 
@@ -60,8 +76,8 @@ func (a *inputArgs) CheckArgs() error {
 		return toolgw.Invalid("scroll needs dx or dy, or an element", "a positive dy scrolls down; an element alone is brought into view")
 	case a.Action == "scroll":
 		return checkOptional(a.Locator)
-	case a.Action == "drag" && moves == !a.To.IsZero():
-		return toolgw.Invalid("drag needs either to, or dx and dy", "to is the ref or selector of where to drop")
+	case a.Action == "drag" && moves == a.To.isGiven():
+		return toolgw.Invalid("drag needs either to, or dx and dy", "to is where to drop: a ref, a selector, or a point such as 300,200")
 	}
 	return cmp.Or(a.checkSpot(), checkOptional(a.To.Locator))
 }
@@ -88,7 +104,7 @@ func sendInput(ctx context.Context, c *Call, args *inputArgs) (*inputResult, err
 		result.Scrolled = &pointer.Scrolled{}
 		*result.Scrolled, effects, err = pointer.Scroll(ctx, tab, args.spot(), by)
 	case "drag":
-		effects, err = pointer.Drag(ctx, tab, args.spot(), pointer.Goal{Spot: pointer.Spot{Locator: args.To.Locator}, By: by})
+		effects, err = pointer.Drag(ctx, tab, args.spot(), pointer.Goal{Spot: args.To.spot(), By: by})
 	}
 	c.Report(effects)
 	if err != nil {

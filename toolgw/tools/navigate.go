@@ -28,6 +28,7 @@ const defaultLoadWait = 10 * time.Second
 type navigateArgs struct {
 	URL    string `json:"url,omitempty"`
 	Action string `json:"action,omitempty" enum:"back|forward|reload"`
+	Resend bool   `json:"resend,omitempty" doc:"Lets reload repeat a form"`
 	WaitMs int    `json:"waitMs,omitempty" range:"0..570000" doc:"Default 10000"`
 	wire.Place
 }
@@ -35,6 +36,9 @@ type navigateArgs struct {
 func (a *navigateArgs) CheckArgs() error {
 	if (a.URL == "") == (a.Action == "") {
 		return toolgw.Invalid("give either url or action", "url opens a page; action goes back, forward or reloads")
+	}
+	if a.Resend && a.Action != page.Reload {
+		return toolgw.Invalid("only reload takes resend", "leave it out")
 	}
 	return nil
 }
@@ -86,15 +90,19 @@ func (c *Call) visit(ctx context.Context, tab *target.Tab, args *navigateArgs) (
 	if err := c.ConfineFiles(ctx, tab, args.URL); err != nil {
 		return nil, err
 	}
-	to := page.Destination{URL: args.URL, Move: args.Action, Discard: c.Lane.MayDiscard(tab.ID)}
+	to := page.Destination{URL: args.URL, Move: args.Action, Discard: c.Lane.MayDiscard(tab.ID), Resend: args.Resend}
 	arrival, err := page.Navigate(ctx, tab, to, args.loadWait())
 	if err != nil && arrival.URL == "" {
 		return nil, err
 	}
-	c.Report(arrival.Effects)
+	effects := arrival.Effects
+	c.Report(effects)
 	arrival.Effects = nil
 	if err != nil {
 		return &arrivalResult{Arrival: arrival}, err
+	}
+	if effects != nil && effects.Prompt != nil { // It has the hint.
+		return &arrivalResult{Arrival: arrival}, nil
 	}
 	return &arrivalResult{Arrival: arrival, Hint: arrivalHint(arrival, tab.Status())}, nil
 }

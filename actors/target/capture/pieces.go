@@ -95,11 +95,11 @@ func (s *subject) locate(ctx context.Context) (sighting, error) {
 // carrier returns a function that carries a rectangle from a document's viewport to the tab's.
 func carrier(ctx context.Context, d page.Document) (func(page.Rect) page.Rect, error) {
 	const span = 1000
-	origin, err := d.ToTop(ctx, input.Point{}, false)
+	origin, err := d.ToTop(ctx, input.Point{})
 	if err != nil {
 		return nil, err
 	}
-	far, err := d.ToTop(ctx, input.Point{X: span}, false)
+	far, err := d.ToTop(ctx, input.Point{X: span})
 	scale := (far.X - origin.X) / span
 	return func(r page.Rect) page.Rect {
 		return page.Rect{X: origin.X + r.X*scale, Y: origin.Y + r.Y*scale, Width: r.Width * scale, Height: r.Height * scale}

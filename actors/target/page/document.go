@@ -237,15 +237,14 @@ func (d Document) Owner(ctx context.Context) (*Element, error) {
 	return Document{owner.Document}.Resolve(ctx, owner.BackendID)
 }
 
-// ToTop carries a point from the document's viewport to the tab's. With mustReach
-// it fails where something in an outer document would take a click there.
-func (d Document) ToTop(ctx context.Context, at input.Point, mustReach bool) (input.Point, error) {
+// ToTop carries a point from the document's viewport to the tab's.
+func (d Document) ToTop(ctx context.Context, at input.Point) (input.Point, error) {
 	for !d.IsMain() {
 		owner, err := d.Owner(ctx)
 		if err != nil {
 			return at, err
 		}
-		err = owner.Call(ctx, &at, "outOfFrame", at, mustReach)
+		err = owner.Call(ctx, &at, "outOfFrame", at)
 		owner.Release()
 		if err != nil {
 			return at, fmt.Errorf("in an outer frame: %w", err)

@@ -68,11 +68,11 @@ func (el *Element) Box(ctx context.Context) (Rect, error) {
 	if !el.Document.IsMain() {
 		el.Document.AwaitDrawn(ctx) // The outer frames scroll a moment later.
 	}
-	from, err := el.Document.ToTop(ctx, corners.From, false)
+	from, err := el.Document.ToTop(ctx, corners.From)
 	if err != nil {
 		return Rect{}, err
 	}
-	to, err := el.Document.ToTop(ctx, corners.To, false)
+	to, err := el.Document.ToTop(ctx, corners.To)
 	if err != nil {
 		return Rect{}, err
 	}

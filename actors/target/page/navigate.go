@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"strings"
 	"time"
 
@@ -39,6 +40,8 @@ type Destination struct {
 	Move string
 	// Discard leaves the page even if it asks to stay. Otherwise it stays, and the navigation fails.
 	Discard bool
+	// Resend allows a reload that sends a form again.
+	Resend bool
 }
 
 // Arrival is how far a navigation got.
@@ -74,6 +77,9 @@ func Navigate(ctx context.Context, tab *target.Tab, to Destination, wait time.Du
 		effects.PendingRequests = 0
 		arrival.Effects = effects.OrNil()
 	}
+	if fault.Is(err, fault.Crashed) {
+		err = fault.New(fault.Crashed, "the page crashed as it loaded").Next("it may do so again; its logs are kept, and chrome_navigate revives the tab")
+	}
 	if err == nil && strings.Contains(arrival.ErrorText, "ERR_BLOCKED_BY_CLIENT") {
 		err = fault.New(fault.Blocked, "the navigation led to %s, which is not allowed", arrival.URL).Next("stay within allow-host and file-root")
 	}
@@ -94,6 +100,9 @@ func Depart(ctx context.Context, tab *target.Tab, to Destination) (*Arrival, err
 }
 
 func (n *navigation) run(ctx context.Context, wait time.Duration) error {
+	if err := n.checkResend(ctx); err != nil {
+		return err
+	}
 	wasPaused := n.Tab.Status().Pause != nil
 	if err := n.BeginLeaving(ctx, n.to.Discard); err != nil {
 		return err
@@ -117,7 +126,49 @@ func (n *navigation) run(ctx context.Context, wait time.Duration) error {
 	if err != nil && !target.Interrupted(err) && !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	return n.describeArrival(ctx, err == nil)
+	loaded := err == nil
+	if loaded && !sameDocument {
+		if err := n.checkAlive(bounded); err != nil {
+			return err
+		}
+	}
+	return n.describeArrival(ctx, loaded)
+}
+
+// checkResend refuses a reload that would send a form again. Chrome asks a person first, but not a debugger.
+func (n *navigation) checkResend(ctx context.Context) error {
+	if n.to.Move != Reload || n.to.Resend {
+		return nil
+	}
+	progress, err := n.Tab.Frames().Progress(ctx)
+	if err != nil || progress.Method == http.MethodGet {
+		return err
+	}
+	if progress.Method == "" { // The page was there before the node. Chrome's history tells only whether a form led to it.
+		var history cdppage.GetNavigationHistoryReply
+		if err := n.Tab.Call(ctx, n.Tab.Session(), leavable, "Page.getNavigationHistory", nil, &history); err != nil {
+			return err
+		}
+		if history.CurrentIndex < 0 || history.Entries[history.CurrentIndex].TransitionType != cdppage.TransitionTypeFormSubmit {
+			return nil
+		}
+	}
+	return fault.New(fault.Conflict, "this page is the answer to a form, which a reload may send again; it was not reloaded").
+		Next("chrome_navigate action=reload with resend=true repeats what the form did, such as an order; a url opens the page without it")
+}
+
+// checkAlive looks at a page that has stopped loading without a load event. Chrome says that just before it says that the page has crashed.
+func (n *navigation) checkAlive(ctx context.Context) error {
+	j, err := n.Journey(ctx)
+	if err != nil || !j.Moved || j.LoadFired {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if err := n.Tab.Call(ctx, n.Tab.Session(), 0, "Runtime.evaluate", target.Probe(), nil); fault.Is(err, fault.Crashed) {
+		return err
+	}
+	return nil
 }
 
 // leave returns once the navigation has its document, will get none, or has begun and met a dialog or a stop.

@@ -26,6 +26,11 @@ func (p *Problem) Fault() *fault.Error {
 		return fault.New(fault.StaleRef, "%s is no longer in the page", p.Subject).Next("%s", target.ErrMovedOn.Hint)
 	case "covered":
 		return fault.New(fault.Covered, "%s is covered by %s", p.Subject, p.Detail).Next("dismiss or move the cover, then try again")
+	case "filled":
+		return fault.New(fault.Covered, "%s has no place of its own to click: the pointer would hit %s inside it", p.Subject, p.Detail).
+			Next("name the control inside it that you mean, or give x and y")
+	case "moving":
+		return say(fault.NotVisible, "try again once it has come to rest")
 	case "disabled":
 		return say(fault.Disabled, "do first what enables it")
 	case "not_editable":

@@ -19,6 +19,9 @@ func Dispatch(ctx context.Context, tab *target.Tab, landed int, commands []input
 	if err := tab.Status().Blocker(0); err != nil {
 		return err
 	}
+	if err := tab.Prompts().BeforeInput(ctx); err != nil {
+		return err
+	}
 	sent := make([]*cdpconn.Pending, len(commands))
 	for i, command := range commands {
 		sent[i] = tab.Session().Send(command.Method, command.Params)

@@ -11,6 +11,7 @@ import (
 	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/actors/target/page/pointer"
 	"github.com/cdp-node/cdp-node/internal/fault"
+	"github.com/cdp-node/cdp-node/internal/files"
 	"github.com/cdp-node/cdp-node/internal/input"
 	"github.com/cdp-node/cdp-node/internal/keys"
 	"github.com/cdp-node/cdp-node/internal/settings"
@@ -20,7 +21,7 @@ import (
 type Entry struct {
 	page.Locator
 	Values []string // One, or any number for a multiple select. A toggle takes true or false.
-	Files  []Upload
+	Files  []files.Upload
 	Secret *settings.Secret
 }
 
@@ -54,7 +55,8 @@ func Fill(ctx context.Context, tab *target.Tab, entries []Entry) (results []Fill
 // fillEntry returns what the field holds afterwards, if the page is still there to tell.
 func fillEntry(ctx context.Context, a *target.Action, entry Entry) (value any, err error) {
 	if entry.Files != nil {
-		return giveFiles(ctx, a, entry.Locator, entry.Files)
+		value, _, err = giveFiles(ctx, a, entry.Locator, entry.Files)
+		return value, err
 	}
 	err = page.WithElement(ctx, a.Tab, entry.Locator, takesInput, func(el *page.Element) (err error) {
 		value, err = fillField(ctx, el, entry)

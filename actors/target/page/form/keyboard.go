@@ -169,10 +169,14 @@ func Press(ctx context.Context, tab *target.Tab, on page.Locator, stroke keys.St
 				return err
 			}
 		}
+		witness, err := page.ExpectKeys(ctx, tab)
+		if err != nil {
+			return err
+		}
 		if err := page.Dispatch(ctx, tab, 0, input.Keys(stroke.Chord())); err != nil {
 			return err
 		}
-		return page.Settle(ctx, a)
+		return page.SettleAfter(ctx, a, witness.Confirm)
 	})
 }
 

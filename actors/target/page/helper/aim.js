@@ -1,120 +1,190 @@
 // Finding a point at which the pointer reaches an element.
-import { boxes, describe, fail, labelsOf, lineage, unusable } from "./dom.js";
-import { frame } from "./time.js";
+import { isTiny, widgetOf } from "./controls.js";
+import { boxes, fail, imageOf, labelsOf, lineage, unusable } from "./dom.js";
+import { coverAt, obstacleAt } from "./hit.js";
+import { animatedFor, isOnItsWay, sitOut } from "./motion.js";
 
 /** @import { Point, Problem } from "./dom.js" */
-
-/** Where to bring an element, in turn: bars may lie over the middle and both ends. @type {[ScrollLogicalPosition, number][]} */
-const PLACES = [
-  ["center", 0],
-  ["end", 0],
-  ["start", 0],
-  ...[0.15, -0.15, 0.27, -0.27, 0.39, -0.39].map((shift) => /** @type {["center", number]} */ (["center", shift])),
-];
-const MOTION = /(^|;)\s*(transform|translate|left|top|right|bottom|inset|margin[\w-]*)\s*:/;
-
-/** When the page, and each box that scrolls, last moved. @type {WeakMap<EventTarget, number>} */
-const scrolledAt = new WeakMap();
-/** @param {EventTarget | null} target */
-const noteScroll = (target) => scrolledAt.set(target instanceof Element ? target : document, performance.now());
-if (scrollX || scrollY) noteScroll(document);
-addEventListener("scroll", (event) => noteScroll(event.target), { capture: true, passive: true });
-
-/** What takes a click at a point in el's place, or null if el does. @param {Element} el @param {Point} at */
-export function coverAt(el, { x, y }) {
-  const root = /** @type {Document | ShadowRoot} */ (el.getRootNode());
-  const top = root.elementFromPoint?.(x, y);
-  if (!top) return document.documentElement;
-  const slotted = [el, ...el.querySelectorAll("slot")].flatMap((slot) => (slot instanceof HTMLSlotElement ? slot.assignedElements({ flatten: true }) : []));
-  const mine = [el, ...labelsOf(el), ...slotted];
-  if (lineage(top).some((above) => mine.includes(above))) return null;
-  // Slotted text is reported as its host.
-  if (lineage(el).includes(top) && top.getRootNode() !== root) {
-    const under = root.elementsFromPoint(x, y).find((other) => other !== top);
-    if (under && el.contains(under)) return null;
-  }
-  return top;
-}
-
-/** A point where a click reaches el as the page now lies. @param {Element} el @param {boolean} anywhere @returns {Point | Problem} */
-function reach(el, anywhere) {
-  let problem = fail("not_visible", "it lies outside the viewport, and scrolling does not bring it in");
-  for (const box of [el, ...labelsOf(el)].flatMap(boxes)) {
-    const [left, top] = anywhere ? [Math.max(box.left, 0), Math.max(box.top, 0)] : [box.left, box.top];
-    const [right, bottom] = anywhere ? [Math.min(box.right, innerWidth), Math.min(box.bottom, innerHeight)] : [box.right, box.bottom];
-    const spots = anywhere ? [0.5, 0.15, 0.85] : [0.5];
-    for (const point of spots.flatMap((v) => spots.map((h) => ({ x: left + (right - left) * h, y: top + (bottom - top) * v })))) {
-      if (right - left >= 2 && bottom - top >= 2) Object.assign(point, { x: Math.round(point.x), y: Math.round(point.y) });
-      if (right <= left || bottom <= top || point.x < 0 || point.y < 0 || point.x >= innerWidth || point.y >= innerHeight) continue;
-      const cover = coverAt(el, point);
-      if (!cover) return point;
-      if (problem.problem !== "covered") problem = fail("covered", describe(cover));
-    }
-  }
-  return problem;
-}
-
-/** Looks for movement only where there is a sign of it: the look costs two frames. @param {Element} el @returns {Promise<boolean>} */
-async function moving(el) {
-  const restless = (/** @type {Element} */ at) => MOTION.test(at.getAttribute("style") ?? "") || at.getAnimations().some((a) => a.playState === "running");
-  const scrolling = (/** @type {EventTarget} */ at) => performance.now() - (scrolledAt.get(at) ?? -Infinity) <= 100;
-  if (![document, ...lineage(el).slice(1)].some(scrolling) && !lineage(el).some(restless)) return false;
-  const place = () => JSON.stringify(el.getBoundingClientRect());
-  const before = place();
-  await frame();
-  const between = place();
-  await frame();
-  return between !== before || place() !== before;
-}
-
-/** @param {Element} el @returns {[Element, number, number][]} */
-export const scrollPlaces = (el) => lineage(el).map((at) => [at, at.scrollLeft, at.scrollTop]);
+/** @typedef {{left: number, top: number, right: number, bottom: number}} Area */
+/** @typedef {{block: ScrollLogicalPosition, inline?: ScrollLogicalPosition, shift?: number}} Place shift is a share of the scroller's height. */
 
 /**
- * Brings el to where a pointer can reach it. A failure leaves the scrolling as it was.
- * @param {Element} el @param {{enabled?: boolean, scroll?: boolean, patient?: boolean}} wants @returns {Promise<Point | Problem>}
+ * @typedef {object} Wants
+ * @property {boolean} [enabled] A disabled element is refused.
+ * @property {boolean} [itself] The other controls inside the element are avoided.
+ * @property {boolean} [patient] A moving element is waited for.
+ * @property {ScrollLogicalPosition} [scrollTo] Where to bring the element first, even if its own document shows it.
  */
+
+/** Where to bring an element, in turn: bars may lie over the middle and any of the edges. @type {Place[]} */
+const PLACES = [
+  { block: "center" },
+  { block: "end" },
+  { block: "start" },
+  { block: "center", inline: "end" },
+  { block: "center", inline: "start" },
+  ...[0.15, -0.15, 0.27, -0.27, 0.39, -0.39].map((shift) => /** @type {Place} */ ({ block: "center", shift })),
+];
+/** Shares of a box's width and height at which to try a point, the best first. */
+const MIDDLE = [0.5];
+const COARSE = [0.5, 0.15, 0.85];
+const FINE = [0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9, 0.04, 0.96, 0, 1];
+const MAX_BOXES = 8;
+const OUTSIDE = fail("not_visible", "it lies outside the viewport, and scrolling does not bring it in");
+
+/** Where to aim for el. A label is aimed at only where a click on it does the same. @param {Element} el */
+function surfacesOf(el) {
+  const widget = widgetOf(el);
+  if (widget) return [widget];
+  const pressable = el.matches("button,input:is([type=checkbox],[type=radio],[type=file],[type=button],[type=submit],[type=reset])");
+  return labelsOf(el).length && (pressable || isTiny(el)) ? [el, ...labelsOf(el)] : [el];
+}
+
+/** @param {Area} a @param {Area} b @returns {Area} */
+function overlap(a, b) {
+  return { left: Math.max(a.left, b.left), top: Math.max(a.top, b.top), right: Math.min(a.right, b.right), bottom: Math.min(a.bottom, b.bottom) };
+}
+
+/** @param {Area} area */
+const isEmpty = (area) => area.right <= area.left || area.bottom <= area.top;
+
+const viewport = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
+
+/** @param {Point} at */
+export const inViewport = ({ x, y }) => x >= 0 && y >= 0 && x < innerWidth && y < innerHeight;
+
+/** The part of the viewport that the scrollers around el leave open. @param {Element} el */
+function openingFor(el) {
+  const clipping = lineage(el).filter((at) => at !== el && at !== document.documentElement && getComputedStyle(at).overflow !== "visible");
+  return clipping.reduce((open, at) => overlap(open, at.getBoundingClientRect()), viewport());
+}
+
+/** Points of a grid over an area: on whole pixels, and one in from the edges, where there is room. @param {Area} area @param {number[]} shares */
+function grid(area, shares) {
+  /** @param {number} from @param {number} to */
+  const along = (from, to) => (to - from < 3 ? [(from + to) / 2] : [...new Set(shares.map((share) => Math.round(from + 1 + (to - from - 2) * share)))]);
+  return isEmpty(area) ? [] : along(area.top, area.bottom).flatMap((y) => along(area.left, area.right).map((x) => ({ x, y })));
+}
+
+/** Points on the stroke of a shape, which may fill little of its box. @param {Element} el @returns {Point[]} */
+function alongStroke(el) {
+  if (!(el instanceof SVGGeometryElement)) return [];
+  const toViewport = el.getScreenCTM() ?? undefined;
+  return FINE.map((share) => el.getPointAtLength(share * el.getTotalLength()).matrixTransform(toViewport)).map(({ x, y }) => ({ x, y }));
+}
+
+/** The points to try, the best first. @param {Element} el @param {number[]} shares @returns {Generator<Point>} */
+function* candidates(el, shares) {
+  for (const surface of surfacesOf(el)) {
+    const all = shares === FINE ? [surface, ...surface.children].flatMap(boxes) : boxes(surface);
+    for (const box of all.slice(0, MAX_BOXES)) {
+      if (shares === MIDDLE) {
+        yield* grid(box, shares);
+        continue;
+      }
+      // A fixed or absolute element may have escaped its scrollers.
+      const open = overlap(box, openingFor(surface));
+      yield* grid(isEmpty(open) ? overlap(box, viewport()) : open, shares);
+    }
+    if (shares === FINE) yield* alongStroke(surface);
+  }
+}
+
+/** A point that reaches el as the page now lies. @param {Element} el @param {number[]} shares @param {Wants} wants @returns {Point | Problem} */
+function reach(el, shares, wants) {
+  let first;
+  for (const point of candidates(el, shares)) {
+    if (!inViewport(point)) continue;
+    const obstacle = obstacleAt(el, point, wants.itself);
+    if (!obstacle) return point;
+    first ??= obstacle;
+  }
+  return first ?? OUTSIDE;
+}
+
+/** More points that reach el, for when something in an outer document covers the best. @param {Element} el @param {Wants} wants */
+export function otherPoints(el, wants) {
+  return [...candidates(el, COARSE), ...candidates(el, FINE)].filter((point) => inViewport(point) && !obstacleAt(el, point, wants.itself));
+}
+
+/** @param {Element} el @returns {[Element, number, number][]} Each element at and above el, with how far it is scrolled. */
+export const scrollPlaces = (el) => lineage(el).map((at) => [at, at.scrollLeft, at.scrollTop]);
+
+/** @param {Element} el @param {Place} place */
+function bring(el, { block, inline = "center", shift }) {
+  el.scrollIntoView({ block, inline, behavior: "instant" });
+  if (!shift) return;
+  const scroller = lineage(el).find((at) => at !== el && at.scrollTop > 0) ?? document.scrollingElement;
+  scroller?.scrollBy({ top: shift * scroller.clientHeight, behavior: "instant" });
+}
+
+/**
+ * Scrolls until a point reaches el. A failure leaves the scrolling as it was.
+ * @param {Element} el @param {Element} shown What to scroll to. @param {Wants} wants @returns {Point | Problem}
+ */
+function scrollAndReach(el, shown, wants) {
+  const before = scrollPlaces(shown);
+  const scrollBack = () => {
+    for (const [at, left, top] of before) at.scrollTo({ left, top, behavior: "instant" });
+  };
+  for (const place of PLACES) {
+    bring(shown, place);
+    const found = reach(el, COARSE, wants);
+    if (!("problem" in found)) return found;
+  }
+  // Only a sliver of it may show: where it was, or where it is least likely to be covered.
+  scrollBack();
+  const asItWas = reach(el, FINE, wants);
+  if (!("problem" in asItWas)) return asItWas;
+  bring(shown, PLACES[0]);
+  const centred = reach(el, FINE, wants);
+  if ("problem" in centred) scrollBack();
+  return centred;
+}
+
+/** How long el, or what covers its middle, is still being animated, in ms. @param {Element} el @param {Element} shown */
+function passingFor(el, shown) {
+  const [middle] = grid(overlap(boxes(shown)[0] ?? viewport(), viewport()), MIDDLE);
+  const cover = middle && coverAt(el, middle);
+  return Math.max(animatedFor(el), cover ? animatedFor(cover) : 0);
+}
+
+/** Brings el to where a pointer can reach it. @param {Element} el @param {Wants} wants @returns {Promise<Point | Problem>} */
 export async function locate(el, wants) {
   if (!el.isConnected) return fail("detached");
-  const shown = [el, ...labelsOf(el)].find((part) => boxes(part).length);
-  if (!shown) return fail("not_visible", "it is hidden or has no size");
-  const problem = wants.enabled && unusable(el);
-  if (problem) return problem;
-  if (wants.patient && (await moving(shown))) return fail("moving");
-  let found = wants.scroll ? fail("") : reach(el, false);
-  const before = "problem" in found ? scrollPlaces(shown) : [];
-  for (const [block, shift] of PLACES) {
-    if (!("problem" in found)) return found;
-    shown.scrollIntoView({ block, inline: "center", behavior: "instant" });
-    const scroller = shift && (lineage(shown).find((at) => at !== shown && at.scrollTop > 0) ?? document.scrollingElement);
-    if (scroller) scroller.scrollBy({ top: shift * scroller.clientHeight, behavior: "instant" });
-    const next = reach(el, true);
-    if (!shift || !("problem" in next)) found = next;
-  }
+  const surface = surfacesOf(el).find((part) => boxes(part).length);
+  if (!surface) return fail("not_visible", "it is hidden or has no size");
+  const shown = imageOf(surface) ?? surface;
+  const refusal = wants.enabled && unusable(el);
+  if (refusal) return refusal;
+  if (wants.patient && (await isOnItsWay(shown))) return fail("moving", "it keeps moving");
+  if (wants.scrollTo) bring(shown, { block: wants.scrollTo });
+
+  let found = reach(el, MIDDLE, wants);
+  if ("problem" in found && found.problem === "filled") found = reach(el, COARSE, wants);
+  if ("problem" in found) found = scrollAndReach(el, shown, wants);
   if (!("problem" in found)) return found;
-  for (const [at, left, top] of before) at.scrollTo({ left, top, behavior: "instant" });
+  if (wants.patient) await sitOut(passingFor(el, shown));
   return getComputedStyle(el).pointerEvents === "none" ? fail("disabled", "it takes no pointer events") : found;
 }
 
-/** Carries a point out of the frame that owner holds. @param {HTMLElement} owner @param {Point} at @param {boolean} test */
-export function outOfFrame(owner, at, test) {
-  const [box, style] = [owner.getBoundingClientRect(), getComputedStyle(owner)];
-  const x = box.left + ((owner.clientLeft + Number.parseFloat(style.paddingLeft) + at.x) * box.width) / owner.offsetWidth;
-  const y = box.top + ((owner.clientTop + Number.parseFloat(style.paddingTop) + at.y) * box.height) / owner.offsetHeight;
-  if (!boxes(owner).length) return fail("not_visible", "its frame is hidden");
-  if (test && (x < 0 || y < 0 || x >= innerWidth || y >= innerHeight)) return fail("not_visible", "its frame lies outside the viewport");
-  const cover = test && coverAt(owner, { x, y });
-  return cover ? fail("covered", describe(cover)) : { x, y };
+/** A point of the viewport as a point of the page. @param {Point} at @returns {Point | Problem} */
+export function toPagePoint({ x, y }) {
+  const page = document.scrollingElement ?? document.documentElement;
+  const at = { x: scrollX + x, y: scrollY + y };
+  const inPage = at.x >= 0 && at.y >= 0 && at.x < Math.max(page.scrollWidth, innerWidth) && at.y < Math.max(page.scrollHeight, innerHeight);
+  return inPage || inViewport({ x, y }) ? at : fail("outside");
 }
 
-/** Scrolls a point of the page into the viewport. @param {Point} at */
-export function reveal({ x, y }) {
-  const page = document.scrollingElement ?? document.documentElement;
-  const [left, top] = [scrollX + x, scrollY + y];
-  if (left < 0 || top < 0 || left >= Math.max(page.scrollWidth, innerWidth) || top >= Math.max(page.scrollHeight, innerHeight)) return fail("outside");
-  const by = (/** @type {number} */ at, /** @type {number} */ size) => (at < 0 || at >= size ? at - size / 2 : 0);
-  scrollBy({ left: by(x, innerWidth), top: by(y, innerHeight), behavior: "instant" });
-  return { x: left - scrollX, y: top - scrollY };
+/** Scrolls a point of the page into the viewport, and says where it is then. @param {Point} at @returns {Point | Problem} */
+export function revealPagePoint({ x, y }) {
+  /** @param {number} offset @param {number} size */
+  const distance = (offset, size) => (offset < 0 || offset >= size ? offset - size / 2 : 0);
+  const left = distance(x - scrollX, innerWidth);
+  const top = distance(y - scrollY, innerHeight);
+  if (left || top) scrollBy({ left, top, behavior: "instant" });
+  const shown = { x: x - scrollX, y: y - scrollY };
+  return inViewport(shown) ? shown : fail("outside");
 }
 
 /** The corners of el, scrolled into view. @param {Element} el */

@@ -1,8 +1,10 @@
-// Package pointer clicks, hovers, scrolls and drags, with real mouse input.
+// Package pointer clicks, hovers, scrolls and drags, with real mouse input, and checks that the page saw it.
 package pointer
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/actors/target/page"
@@ -21,62 +23,195 @@ type Hit struct {
 	Tag     string `json:"tag,omitempty"`
 	ID      string `json:"id,omitempty"`
 	Classes string `json:"classes,omitempty"`
+	// Text and Disabled are given only for a bare point.
+	Text     string `json:"text,omitempty"`
+	Disabled bool   `json:"disabled,omitempty"`
 }
 
-// aimOptions are those of the helper's aim.
+// aimOptions say what input follows. They are the helper's Aim.
 type aimOptions struct {
-	Enabled bool `json:"enabled"` // A disabled element is refused.
-	Guard   bool `json:"guard"`   // The next gesture is watched.
-	Scroll  bool `json:"scroll"`  // It is scrolled to even if its own document shows it.
-	Patient bool `json:"patient"`
+	Enabled bool          `json:"enabled"`          // A disabled element is refused.
+	Itself  bool          `json:"itself"`           // The other controls inside the element are avoided.
+	Click   *watchedClick `json:"click,omitempty"`  // The click to watch on an element.
+	Expect  []string      `json:"expect,omitempty"` // Or else the kinds of event to look out for.
+
+	// aim sets these.
+	Patient  bool   `json:"patient"`
+	ScrollTo string `json:"scrollTo,omitempty"`
+	Spare    bool   `json:"spare"`
 }
 
-// aim brings an element within reach, and returns a point of the tab's viewport that hits it.
-func aim(ctx context.Context, el *page.Element, options aimOptions) (hit Hit, err error) {
+// aimed is a pointer that is ready for its input.
+type aimed struct {
+	Hit
+	// OnFrame says that the point lies on a frame or a plug-in, whose input the document does not see.
+	OnFrame bool          `json:"onFrame"`
+	Spare   []input.Point `json:"spare"`
+
+	element  *page.Element // Nil for a bare point.
+	document page.Document
+	local    input.Point     // A bare point, in that document.
+	outer    []page.Document // Those around the element's frame.
+}
+
+// witness gives what can tell whether the expected input came.
+func (a *aimed) witness() page.Witness {
+	if a.OnFrame {
+		return page.Witness{}
+	}
+	return page.Witness{Document: a.document}
+}
+
+// aim brings an element within reach, and finds a point of the tab's viewport that hits it.
+func aim(ctx context.Context, el *page.Element, options aimOptions) (*aimed, error) {
 	options.Patient = el.Patient
-	d := el.Document
-	if d.IsMain() {
-		err = el.Call(ctx, &hit, "aim", options)
-		return hit, err
+	if el.Document.IsMain() {
+		at := &aimed{element: el, document: el.Document}
+		return at, el.Call(ctx, at, "aim", options)
 	}
-	// An element may be in view within a frame that is not; then all must scroll.
-	for _, options.Scroll = range []bool{false, true} {
-		if err = el.Call(ctx, &hit, "aim", options); err != nil {
-			return hit, err
+	// An element may be in view within a frame that is not, or that is partly covered. Then all must scroll.
+	var firstFailure error
+	for _, options.ScrollTo = range []string{"", "center", "end", "start"} {
+		at := &aimed{element: el, document: el.Document}
+		if err := el.Call(ctx, at, "aim", options); err != nil {
+			return nil, err
 		}
-		// Chrome scrolls the outer frames, and routes input to this one, by the last drawn frame.
-		if main, err := page.Main(ctx, d.Tab); err == nil && (options.Scroll || d.Session.Kind != "page") {
-			main.AwaitDrawn(ctx)
-		}
-		hit.Point, err = d.ToTop(ctx, hit.Point, true)
+		err := at.leaveFrames(ctx, options)
 		if err == nil {
-			break
+			return at, nil
 		}
+		at.endWatches(ctx, options)
+		problem, isProblem := errors.AsType[*page.Problem](err)
+		if !isProblem || problem.Kind == "moving" {
+			return nil, err
+		}
+		if firstFailure == nil || options.ScrollTo == "center" { // What covers it in the middle says the most.
+			firstFailure = err
+		}
+		options.Spare = true
 	}
-	return hit, err
+	return nil, firstFailure
 }
 
-// atSpot runs use with the point of a spot. el is nil for a bare point.
-func atSpot(ctx context.Context, tab *target.Tab, spot Spot, options aimOptions, use func(el *page.Element, hit Hit) error) error {
-	if spot.At == nil || !spot.IsZero() {
-		return page.WithElement(ctx, tab, spot.Locator, nil, func(el *page.Element) error {
-			hit, err := aim(ctx, el, options)
-			if err != nil {
-				return err
-			}
-			return use(el, hit)
-		})
+// leaveFrames carries the point out to the tab's viewport. Where an outer document covers it, a spare one takes its place.
+func (a *aimed) leaveFrames(ctx context.Context, options aimOptions) error {
+	d := a.document
+	// Chrome scrolls the outer frames, and routes input to another process, by the last drawn frame.
+	if main, err := page.Main(ctx, d.Tab); err == nil && (options.ScrollTo != "" || d.Session.Kind != "page") {
+		main.AwaitDrawn(ctx)
 	}
+	reached := struct{ Points []input.Point }{append([]input.Point{a.Point}, a.Spare...)}
+	for !d.IsMain() {
+		owner, err := d.Owner(ctx)
+		if err != nil {
+			return err
+		}
+		err = owner.Call(ctx, &reached, "aimThroughFrame", reached.Points, options)
+		owner.Release()
+		if err != nil {
+			return err
+		}
+		d = owner.Document
+		a.outer = append(a.outer, d)
+	}
+	a.Point = reached.Points[0]
+	return nil
+}
+
+// endWatches calls off the watch for a click that will not be made.
+func (a *aimed) endWatches(ctx context.Context, options aimOptions) {
+	if options.Click == nil {
+		return
+	}
+	for _, d := range append(a.outer, a.document) {
+		_ = d.Call(ctx, nil, "verdict") // A document that cannot answer ends its watch by itself.
+	}
+}
+
+// aimAtPoint scrolls a point into view, and follows it into frames to find what lies there.
+func aimAtPoint(ctx context.Context, tab *target.Tab, point input.Point, expect []string) (*aimed, error) {
 	main, err := page.Main(ctx, tab)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var hit Hit
-	if err := main.Call(ctx, &hit, "reveal", spot.At); err != nil {
-		return err
+	at := &aimed{document: main}
+	if err := main.Call(ctx, at, "revealAndAim", point, expect); err != nil {
+		return nil, err
 	}
-	return use(nil, hit)
+	inTab := at.Point
+	bounded, cancel := context.WithTimeout(ctx, page.FrameLimit)
+	defer cancel()
+	for at.OnFrame {
+		inner, err := at.enterFrame(bounded, expect)
+		if err != nil {
+			break // A plug-in, or a frame that does not answer, is itself what was hit.
+		}
+		at = inner
+	}
+	at.local = at.Point
+	at.Point = inTab
+	return at, nil
 }
+
+// enterFrame aims in the frame that lies at the point.
+func (a *aimed) enterFrame(ctx context.Context, expect []string) (*aimed, error) {
+	owner, err := a.document.Element(ctx, "elementAt", a.Point)
+	if owner == nil {
+		return nil, cmp.Or[error](err, target.ErrMovedOn)
+	}
+	defer owner.Release()
+	info, err := owner.Info(ctx)
+	if err != nil {
+		return nil, err
+	}
+	frame, err := a.document.Tab.Frames().ByID(ctx, info.FrameID)
+	if frame == nil || frame == a.document.Document {
+		return nil, cmp.Or[error](err, target.ErrMovedOn)
+	}
+	var point input.Point
+	var inside bool
+	if err := owner.Call(ctx, &point, "intoFrame", a.Point); err != nil {
+		return nil, err
+	}
+	inner := &aimed{document: page.Document{Document: frame}}
+	if err := inner.document.Call(ctx, &inside, "inViewport", point); err != nil || !inside {
+		return nil, cmp.Or[error](err, target.ErrMovedOn) // The point is on the frame's border.
+	}
+	if frame.Session != a.document.Session {
+		a.document.AwaitDrawn(ctx) // As in leaveFrames.
+	}
+	return inner, inner.document.Call(ctx, inner, "aimAtPoint", point, expect)
+}
+
+// atSpot aims at a spot and runs use. For an element it tries again as page.WithElement does.
+func atSpot(ctx context.Context, tab *target.Tab, spot Spot, options aimOptions, use func(*aimed) error) error {
+	if spot.At != nil && spot.IsZero() {
+		at, err := aimAtPoint(ctx, tab, *spot.At, append([]string{}, options.Expect...))
+		if err != nil {
+			return err
+		}
+		return use(at)
+	}
+	return page.WithElement(ctx, tab, spot.Locator, nil, func(el *page.Element) error {
+		at, err := aim(ctx, el, options)
+		if err != nil {
+			return err
+		}
+		return use(at)
+	})
+}
+
+// PointOn brings an element within reach, and gives a point of the tab's viewport that lies on it.
+func PointOn(ctx context.Context, el *page.Element) (input.Point, error) {
+	at, err := aim(ctx, el, aimOptions{})
+	if err != nil {
+		return input.Point{}, err
+	}
+	return at.Point, nil
+}
+
+// arrival is the events with which a page learns where the pointer has moved.
+var arrival = []string{"pointerover", "pointermove"}
 
 func moveTo(at input.Point) []input.Command {
 	return input.Mouse(input.NewMouseEvent("mouseMoved", at))
@@ -85,11 +220,11 @@ func moveTo(at input.Point) []input.Command {
 // Hover moves the pointer to a spot.
 func Hover(ctx context.Context, tab *target.Tab, spot Spot) (*target.Effects, error) {
 	return tab.Act(ctx, 0, func(a *target.Action) error {
-		return atSpot(ctx, tab, spot, aimOptions{}, func(_ *page.Element, hit Hit) error {
-			if err := page.Dispatch(ctx, tab, 0, moveTo(hit.Point)); err != nil {
+		return atSpot(ctx, tab, spot, aimOptions{Expect: arrival}, func(at *aimed) error {
+			if err := page.Dispatch(ctx, tab, 0, moveTo(at.Point)); err != nil {
 				return err
 			}
-			return page.Settle(ctx, a)
+			return page.SettleAfter(ctx, a, at.witness().Confirm)
 		})
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 
 	cdpinput "github.com/mafredri/cdp/protocol/input"
 
@@ -13,72 +12,189 @@ import (
 	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/input"
+	"github.com/cdp-node/cdp-node/internal/keys"
 )
+
+// maxChases is how often a click follows an element that moves away between the press and the release.
+const maxChases = 3
 
 // Press is how a click is made. Its zero value is one press of the left button.
 type Press struct {
-	Button string
-	Count  int
+	Button    string
+	Count     int
+	Modifiers int // As package keys numbers them.
 }
 
-func (p Press) commands(at input.Point) []input.Command {
-	button := cdpinput.MouseButton(cmp.Or(p.Button, "left"))
-	events := []*input.MouseEvent{input.NewMouseEvent("mouseMoved", at)}
-	for n := 1; n <= max(p.Count, 1); n++ {
+// Clicked is what a click hit.
+type Clicked struct {
+	Hit
+	// Note, if set, says why it is not known whether the page took the click.
+	Note string
+}
+
+// watchedClick tells the helper what to expect.
+type watchedClick struct {
+	Button string `json:"button"`
+	Count  int    `json:"count"`
+	Resume bool   `json:"resume"` // The page has seen the first press, and is not to see it again.
+}
+
+func (p Press) watched() *watchedClick {
+	return &watchedClick{Button: cmp.Or(p.Button, "left"), Count: max(p.Count, 1)}
+}
+
+// send presses the modifiers as keys too, since some pages go by those.
+func (p Press) send(ctx context.Context, tab *target.Tab, at input.Point) error {
+	click := p.watched()
+	events := []*input.MouseEvent{input.NewMouseEvent("mouseMoved", at).SetModifiers(p.Modifiers)}
+	for n := 1; n <= click.Count; n++ {
 		for _, kind := range []string{"mousePressed", "mouseReleased"} {
-			events = append(events, input.NewMouseEvent(kind, at).SetButton(button).SetClickCount(n))
+			event := input.NewMouseEvent(kind, at).SetButton(cdpinput.MouseButton(click.Button))
+			events = append(events, event.SetClickCount(n).SetModifiers(p.Modifiers))
 		}
 	}
-	return input.Mouse(events...)
+	if p.Modifiers != 0 {
+		// Keys and the mouse reach a page by different routes, so each waits for the other.
+		down, up := keys.Hold(p.Modifiers)
+		defer func() {
+			for _, command := range input.Keys(up) { // Sent even to a page that the click has stopped.
+				tab.Session().Send(command.Method, command.Params)
+			}
+		}()
+		if err := page.Dispatch(ctx, tab, len(down), input.Keys(down)); err != nil {
+			return err
+		}
+	}
+	// Chrome may acknowledge the move only with the next frame, which a dialog from the press holds up.
+	return page.Dispatch(ctx, tab, 0, input.Mouse(events...))
 }
 
 // Click presses a button at a spot, and waits for what that starts.
-func Click(ctx context.Context, tab *target.Tab, spot Spot, press Press) (hit Hit, effects *target.Effects, err error) {
+func Click(ctx context.Context, tab *target.Tab, spot Spot, press Press) (clicked Clicked, effects *target.Effects, err error) {
+	options := press.aimOptions()
+	if spot.IsZero() {
+		options.Expect = []string{"pointerdown"}
+	}
 	effects, err = tab.Act(ctx, 0, func(a *target.Action) error {
-		return atSpot(ctx, tab, spot, aimOptions{Enabled: true, Guard: true}, func(el *page.Element, at Hit) error {
-			hit = at
-			// Chrome may acknowledge the move only with the next frame, which a dialog from the press holds up.
-			if err := page.Dispatch(ctx, tab, 0, press.commands(hit.Point)); err != nil {
+		return atSpot(ctx, tab, spot, options, func(at *aimed) error {
+			clicked.Hit = at.Hit
+			if err := press.send(ctx, tab, at.Point); err != nil {
 				return err
 			}
-			if el == nil {
-				return page.Settle(ctx, a)
-			}
-			return page.SettleAfter(ctx, a, func(ctx context.Context) error { return confirm(ctx, el, hit) })
+			return page.SettleAfter(ctx, a, func(ctx context.Context) (err error) {
+				clicked.Note, err = press.confirm(ctx, at)
+				return err
+			})
 		})
 	})
-	hit.X, hit.Y = math.Round(hit.X), math.Round(hit.Y)
-	return hit, effects, err
+	clicked.X, clicked.Y = math.Round(clicked.X), math.Round(clicked.Y)
+	return clicked, effects, err
 }
 
-// ClickElement is a left click as one step of a larger action. It fails unless the element got it.
+// ClickElement is a left click as one step of a larger action. It fails unless at least the press reached the element.
 func ClickElement(ctx context.Context, el *page.Element) error {
-	hit, err := aim(ctx, el, aimOptions{Enabled: true, Guard: true})
+	var press Press
+	at, err := aim(ctx, el, press.aimOptions())
 	if err != nil {
 		return err
 	}
-	if err := page.Dispatch(ctx, el.Document.Tab, 0, Press{}.commands(hit.Point)); err != nil {
+	if err := press.send(ctx, el.Document.Tab, at.Point); err != nil {
 		return err
 	}
-	return confirm(ctx, el, hit)
+	_, err = press.confirm(ctx, at)
+	return err
 }
 
-// confirm asks the page whether the press reached the element. A page that
-// cannot answer, because the click took it away or stopped it, has seen it.
-func confirm(ctx context.Context, el *page.Element, hit Hit) error {
-	var verdict struct {
-		target.Reaction
-		Seen bool `json:"seen"`
+func (p Press) aimOptions() aimOptions {
+	return aimOptions{Enabled: true, Itself: true, Click: p.watched()}
+}
+
+// verdict is what became of a watched click.
+type verdict struct {
+	target.Reaction
+	Outcome string `json:"outcome"`
+	Detail  string `json:"detail"`
+}
+
+// The outcomes of a click. A press that missed is a page.Problem.
+const (
+	reached     = "reached"
+	unseen      = "unseen"      // No press came to the document.
+	hidden      = "hidden"      // One came, but the page kept it from the watch.
+	moved       = "moved"       // The element moved away before the release, which the page has not seen.
+	interrupted = "interrupted" // The page changed the element under the pointer.
+	partial     = "partial"     // A later press would have hit something else, and the page has not seen it.
+)
+
+// confirm finds out whether a click that was sent has reached its element, and completes one
+// whose element moved. It gives a failure that allows another try only if the page has seen nothing.
+func (p Press) confirm(ctx context.Context, at *aimed) (note string, err error) {
+	if at.element == nil {
+		return "", at.witness().Confirm(ctx)
 	}
-	err := el.Document.Call(ctx, &verdict, "verdict")
-	if missed, ok := errors.AsType[*page.Problem](err); ok {
-		return missed
+	got, err := at.verdict(ctx)
+	if err != nil {
+		return "", err
 	}
-	el.Document.Report(verdict.Reaction)
-	hasOwnContent := slices.Contains([]string{"iframe", "frame", "object", "embed"}, hit.Tag)
-	if err == nil && !verdict.Seen && !hasOwnContent {
-		return fault.New(fault.Rejected, "the click was sent, but the element's page did not see it").
-			Next("check the page with chrome_snapshot before clicking again")
+	if got.Outcome == moved {
+		got, err = p.chase(ctx, at.element)
+		if err != nil {
+			return "", err
+		}
 	}
-	return nil
+	switch got.Outcome {
+	case unseen:
+		return "", page.Unseen(ctx, at.document.Tab)
+	case hidden:
+		return "the page keeps its input to itself, so it is not known what the click hit", nil
+	case interrupted:
+		return "the press reached the element, but the page then " + got.Detail + "; check whether that is what you wanted", nil
+	case partial:
+		return "", fault.New(fault.Rejected, "only the first click reached the element; the next would have hit %s, and was held back", got.Detail).
+			Next("the page has reacted to one click; look at it with chrome_snapshot")
+	}
+	return "", nil
+}
+
+// chase releases the button on an element that the press has moved, as when a field loses the focus and a message
+// appears. Chrome makes a click only of a press and a release together, so it gets both, and the page only the release.
+func (p Press) chase(ctx context.Context, el *page.Element) (verdict, error) {
+	options := p.aimOptions()
+	options.Click.Resume = true
+	for range maxChases {
+		at, err := aim(ctx, el, options)
+		if err == nil {
+			err = p.send(ctx, el.Document.Tab, at.Point)
+		}
+		got := verdict{Outcome: moved}
+		if err == nil {
+			got, err = at.verdict(ctx)
+		}
+		if _, isProblem := errors.AsType[*page.Problem](err); !isProblem && (err != nil || got.Outcome != moved) {
+			return got, err
+		}
+	}
+	return verdict{}, fault.New(fault.Rejected, "the press reached the element, but it moved away before the release, so there was no click").
+		Next("look at the page with chrome_snapshot before clicking again")
+}
+
+// verdict ends the watches of a click. A page that cannot answer, because the click took it away or stopped it, has seen it.
+func (a *aimed) verdict(ctx context.Context) (verdict, error) {
+	got := verdict{Outcome: reached}
+	var missed *page.Problem
+	for _, d := range append(a.outer, a.document) {
+		var answer verdict
+		err := d.Call(ctx, &answer, "verdict")
+		if problem, ok := errors.AsType[*page.Problem](err); ok {
+			missed = problem
+		}
+		d.Report(answer.Reaction)
+		if d == a.document && err == nil && !a.OnFrame {
+			got = answer
+		}
+	}
+	if missed != nil {
+		return got, missed
+	}
+	return got, nil
 }

@@ -26,27 +26,46 @@ type Goal struct {
 // Drag presses at one spot, and releases at a goal.
 func Drag(ctx context.Context, tab *target.Tab, from Spot, to Goal) (*target.Effects, error) {
 	return tab.Act(ctx, 0, func(a *target.Action) error {
-		if to.IsZero() {
-			return drag(ctx, a, from, func(start input.Point) (input.Point, error) {
-				return input.Point{X: start.X + to.By.X, Y: start.Y + to.By.Y}, nil
+		switch {
+		case !to.IsZero():
+			// The goal is checked before anything is picked up. The drag's own failure must not start another try.
+			var failure error
+			err := atSpot(ctx, tab, to.Spot, aimOptions{}, func(goal *aimed) error {
+				failure = drag(ctx, a, from, func(input.Point) (input.Point, error) { return dropPoint(ctx, goal.element) })
+				return nil
 			})
+			return cmp.Or(err, failure)
+		case to.At != nil:
+			return dragToPoint(ctx, a, from, *to.At)
 		}
-		// The goal is checked before anything is picked up. The drag's own failure must not start another try.
-		var failure error
-		err := atSpot(ctx, tab, to.Spot, aimOptions{}, func(goal *page.Element, _ Hit) error {
-			failure = drag(ctx, a, from, func(input.Point) (input.Point, error) { return dropPoint(ctx, goal) })
-			return nil
+		return drag(ctx, a, from, func(start input.Point) (input.Point, error) {
+			return input.Point{X: start.X + to.By.X, Y: start.Y + to.By.Y}, nil
 		})
-		return cmp.Or(err, failure)
+	})
+}
+
+// dragToPoint ends where a point of the viewport lies now, even if the page has to scroll to the start.
+func dragToPoint(ctx context.Context, a *target.Action, from Spot, to input.Point) error {
+	main, err := page.Main(ctx, a.Tab)
+	if err != nil {
+		return err
+	}
+	var inPage input.Point
+	if err := main.Call(ctx, &inPage, "toPagePoint", to); err != nil {
+		return err
+	}
+	return drag(ctx, a, from, func(input.Point) (end input.Point, err error) {
+		err = main.Call(ctx, &end, "revealPagePoint", inPage)
+		return end, err
 	})
 }
 
 // dropPoint aims at an element in the middle of a drag.
 func dropPoint(ctx context.Context, goal *page.Element) (input.Point, error) {
 	goal.Patient = false
-	hit, err := aim(ctx, goal, aimOptions{})
+	point, err := PointOn(ctx, goal)
 	if !fault.Is(err, fault.Covered) {
-		return hit.Point, err
+		return point, err
 	}
 	box, err := goal.Box(ctx) // The page has laid the dragged item, or a shield, over it.
 	return input.Point{X: box.X + box.Width/2, Y: box.Y + box.Height/2}, err
@@ -57,10 +76,13 @@ func drag(ctx context.Context, a *target.Action, from Spot, goal func(start inpu
 	var start input.Point
 	// The pointer's arrival can shift the layout, as when a menu closes, so it is aimed twice.
 	for range 2 {
-		err := atSpot(ctx, tab, from, aimOptions{Enabled: true}, func(_ *page.Element, hit Hit) error {
-			start = hit.Point
-			from.At = &hit.Point
-			return page.Dispatch(ctx, tab, 1, moveTo(start))
+		err := atSpot(ctx, tab, from, aimOptions{Enabled: true, Expect: arrival}, func(at *aimed) error {
+			start = at.Point
+			from.At = &at.Point
+			if err := page.Dispatch(ctx, tab, 1, moveTo(start)); err != nil {
+				return err
+			}
+			return at.witness().Confirm(ctx)
 		})
 		if err != nil {
 			return err
@@ -71,11 +93,35 @@ func drag(ctx context.Context, a *target.Action, from Spot, goal func(start inpu
 	defer tab.Session().Send("Input.setInterceptDrags", cdpinput.NewSetInterceptDragsArgs(false))
 	c := &carrier{action: a, at: start}
 	err := c.carry(ctx, goal)
-	releaseErr := c.release(ctx, err == nil)
-	if err != nil || releaseErr != nil {
-		return cmp.Or(err, releaseErr)
+	if err != nil {
+		return cmp.Or(err, c.release(ctx, false))
 	}
-	return page.Settle(ctx, a)
+	return c.drop(ctx)
+}
+
+// drop ends a drag that has arrived. Only a native one shows whether the goal took it.
+func (c *carrier) drop(ctx context.Context) error {
+	if _, err := c.nativeJustBegan(ctx); err != nil {
+		return err
+	}
+	var goal page.Witness
+	if c.data != nil {
+		if at, err := aimAtPoint(ctx, c.action.Tab, c.at, []string{"drop"}); err == nil {
+			goal = at.witness()
+		}
+	}
+	if err := c.release(ctx, true); err != nil {
+		return err
+	}
+	return page.SettleAfter(ctx, c.action, func(ctx context.Context) error {
+		seen, err := goal.Saw(ctx)
+		page.RoundTrip(ctx, c.action.Tab)
+		if err == nil && !seen {
+			return fault.New(fault.Rejected, "the item was dragged there, but the page takes no drop of it at that place").
+				Next("drag it to the list or zone that is to hold it; chrome_snapshot shows where it is now")
+		}
+		return err
+	})
 }
 
 // carrier moves the pointer with its button down. Once the page begins a native drag, it sends drag events instead.
