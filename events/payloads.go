@@ -147,7 +147,7 @@ type Download struct {
 	URL   string `json:"url"`
 	Name  string `json:"name"`
 	State string `json:"state" mask:"-"` // inProgress, completed or canceled.
-	Path  string `json:"path,omitempty"`
+	Path  string `json:"path,omitempty" mask:"file"`
 	Size  int64  `json:"size,omitempty"`
 }
 

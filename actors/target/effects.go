@@ -39,7 +39,7 @@ type Navigated struct {
 
 // FailedRequest is a request that ended in an error or an error status.
 type FailedRequest struct {
-	RequestID string `json:"requestId"`
+	RequestID string `json:"requestId" mask:"-"`
 	Method    string `json:"method"`
 	URL       string `json:"url"`
 	Status    int    `json:"status,omitempty"`
@@ -48,7 +48,7 @@ type FailedRequest struct {
 
 // NewTab is a tab that the page opened.
 type NewTab struct {
-	TargetID string `json:"targetId"`
+	TargetID string `json:"targetId" mask:"-"`
 	URL      string `json:"url,omitempty"`
 }
 

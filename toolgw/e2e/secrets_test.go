@@ -70,7 +70,8 @@ func TestASecretIsHiddenInSavedBodiesAndTraces(t *testing.T) {
 	c.Call("chrome_fill", fields(M{"selector": "#f", "secret": "shop"}))
 	c.Call("chrome_trace", M{"action": "start"})
 	c.Eval(`performance.mark("mark " + f.value); window.kept = ["kept", f.value].join(" ");
-		await (await fetch("/echo?q=" + encodeURIComponent(f.value), {method: "POST", body: new URLSearchParams({p: f.value, pad: "x".repeat(30000)})})).text()`)
+		await (await fetch("/echo?q=" + encodeURIComponent(f.value), {
+			method: "POST", body: new URLSearchParams({p: f.value, pad: "x".repeat(30000)})})).text()`)
 	request := requestTo(c, "/echo").Lacks("made-up")
 	wantMaskedFile(t, request.Text("postDataPath"), "p=***&pad=xxx")
 	wantMaskedFile(t, request.Text("bodyPath"), `<input value="***">xxx`)
@@ -96,8 +97,10 @@ func TestAShortSecretIsHiddenOnlyInItsFieldAndInRequests(t *testing.T) {
 		<button aria-labelledby=f></button>`+strings.Repeat("<button>x</button>", 130))
 	c.Call("chrome_fill", fields(M{"selector": "#f", "secret": "csc"})).Want("fields.0.value", "***")
 	c.Call("chrome_type", M{"selector": "#f", "text": "\n"}).Want("value", "***")
-	c.Call("chrome_snapshot", nil).Has("snapshot", "Total 1200.00, 120 left", `"Code" [`, `value="••••"`, `value="120"`, `button "••••"`).Lacks("*")
-	c.Eval(`await (await fetch("/echo?c=120&total=1200", {method: "POST", headers: {"X-Code": f.value}, body: JSON.stringify({c: f.value, total: 1200})})).text()`)
+	c.Call("chrome_snapshot", nil).
+		Has("snapshot", "Total 1200.00, 120 left", `"Code" [`, `value="••••"`, `value="120"`, `button "••••"`).Lacks("*")
+	c.Eval(`await (await fetch("/echo?c=120&total=1200", {
+		method: "POST", headers: {"X-Code": f.value}, body: JSON.stringify({c: f.value, total: 1200})})).text()`)
 	requestTo(c, "/echo").Want("request.url", site.URL+"/echo?c=***&total=1200").Want("request.requestHeaders.X-Code", "***").
 		Want("postData", `{"c":"***","total":1200}`)
 }
@@ -168,4 +171,24 @@ func TestASecretStaysHiddenAfterItLeavesTheSettings(t *testing.T) {
 	c.Call("chrome_console", nil).Want("entries.0.text", "***,***,made-up-3")
 	n.Close()
 	rig.NotStored(t, n.Home, "made-up-1", "made-up-2")
+}
+
+func TestWhatIsOursIsNeverMasked(t *testing.T) {
+	t.Parallel()
+	n := rig.Start(t, nil)
+	c := n.Lane(t, "checkout")
+	site := rig.Serve(t, rig.Routes{"/": `<input id=f type=password>`, "/large": strings.Repeat("x", 30_000)})
+	tab := c.Visit(site.URL).Text("targetId")
+	for _, password := range []string{"checkout", "output", "not_found", "chrome_fill", tab[:12]} {
+		c.Call("chrome_fill", fields(M{"selector": "#f", "value": password})).Want("targetId", tab)
+	}
+	c.Sees(`({lane: "checkout", code: "not_found", targetId: "`+tab[:12]+`"})`, M{"lane": "***", "code": "***", "targetId": "***"})
+	c.Fails("not_found", "chrome_network", M{"requestId": "none"})
+	c.Call("chrome_list_targets", nil).Want("targets.0.id", tab).Want("targets.0.lane", "checkout")
+	c.Call("chrome_timeline", nil).Has("events.#.tool", "chrome_fill").Has("events.#.targetId", tab)
+	c.Eval(`await (await fetch("/large")).text()`)
+	for _, path := range []string{requestTo(c, "/large").Text("bodyPath"), c.Call("chrome_pdf", nil).Text("path")} {
+		_, err := os.Stat(path)
+		rig.Check(t, err)
+	}
 }

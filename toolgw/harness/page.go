@@ -33,8 +33,8 @@ type departArgs struct {
 }
 
 type departure struct {
-	FrameID   string `json:"frameId,omitempty"`
-	LoaderID  string `json:"loaderId,omitempty"`
+	FrameID   string `json:"frameId,omitempty" mask:"-"`
+	LoaderID  string `json:"loaderId,omitempty" mask:"-"`
 	ErrorText string `json:"errorText,omitempty"`
 }
 
@@ -189,6 +189,10 @@ func uploadFile(ctx context.Context, c *tools.Call, args *uploadArgs) (*struct{}
 	return nil, err
 }
 
+type capturedFile struct {
+	Path string `json:"path" mask:"-"`
+}
+
 type captureArgs struct {
 	Path   string `json:"path,omitempty"`
 	Full   bool   `json:"full,omitempty"`
@@ -205,7 +209,7 @@ func takeScreenshot(ctx context.Context, tab *target.Tab, full bool, format stri
 	return framing.Screenshot(ctx, capture.Encoding{Format: format, Quality: 80}, maxSide)
 }
 
-func captureToFile(ctx context.Context, c *tools.Call, args *captureArgs) (map[string]any, error) {
+func captureToFile(ctx context.Context, c *tools.Call, args *captureArgs) (*capturedFile, error) {
 	tab, err := c.Page(ctx, lane.Use)
 	if err != nil {
 		return nil, err
@@ -219,7 +223,7 @@ func captureToFile(ctx context.Context, c *tools.Call, args *captureArgs) (map[s
 	} else if err = atomicfile.Write(args.Path, shot.Data); err != nil {
 		err = toolgw.Invalid(err.Error(), "give a path in a folder that exists")
 	}
-	return map[string]any{"path": args.Path}, err
+	return &capturedFile{Path: args.Path}, err
 }
 
 type scriptWaitArgs struct {

@@ -64,7 +64,7 @@ type requestEntry struct {
 	Seq uint64 `json:"seq"`
 	events.Request
 	RedirectCount int    `json:"redirectCount"`
-	TargetID      string `json:"targetId"`
+	TargetID      string `json:"targetId" mask:"-"`
 }
 
 func entryOf(event *events.Event, whole bool) requestEntry {
@@ -145,13 +145,13 @@ type requestResult struct {
 	Request  requestEntry `json:"request"`
 	PostData *string      `json:"postData,omitempty"`
 	// PostDataPath and PostDataError are to PostData as BodyPath and BodyError are to Body.
-	PostDataPath  string                `json:"postDataPath,omitempty"`
+	PostDataPath  string                `json:"postDataPath,omitempty" mask:"-"`
 	PostDataError string                `json:"postDataError,omitempty"`
 	Frames        []traffic.SocketFrame `json:"frames,omitempty"`
 	Body          *string               `json:"body,omitempty"`
 	BodySize      int                   `json:"bodySize,omitempty"`
 	// BodyPath is a file with the whole body, masked too, if Body is cut or absent.
-	BodyPath  string `json:"bodyPath,omitempty"`
+	BodyPath  string `json:"bodyPath,omitempty" mask:"-"`
 	BodyError string `json:"bodyError,omitempty"`
 }
 
@@ -208,7 +208,8 @@ func (c *Call) addBodies(ctx context.Context, result *requestResult) {
 	secrets := &c.Gateway.Log.Secrets
 	if request.HasPostData {
 		sent, err := c.Tab.Network().RequestBody(ctx, request.RequestID)
-		result.PostData, result.PostDataPath, result.PostDataError = c.presentBody(mask.Content(secrets.SentBody(sent)), err, maxInlineBody/2)
+		sent = mask.Content(secrets.SentBody(sent))
+		result.PostData, result.PostDataPath, result.PostDataError = c.presentBody(sent, err, maxInlineBody/2)
 	}
 	if request.Status == 0 {
 		result.BodyError = "there is none: no response has come"
@@ -217,7 +218,8 @@ func (c *Call) addBodies(ctx context.Context, result *requestResult) {
 	body, err := c.Tab.Network().ResponseBody(ctx, &request.Request)
 	result.BodySize = len(body)
 	body = secrets.Body(body)
-	if request.ResourceType != "Script" && request.ResourceType != "Stylesheet" { // In code, token = next() holds no credential.
+	// Hiding by name would break saved code, where token = next() holds no credential.
+	if request.ResourceType != "Script" && request.ResourceType != "Stylesheet" {
 		body = mask.Content(body)
 	}
 	result.Body, result.BodyPath, result.BodyError = c.presentBody(body, err, maxInlineBody)
@@ -226,7 +228,7 @@ func (c *Call) addBodies(ctx context.Context, result *requestResult) {
 // presentBody gives a masked body as text up to limit, and as a file if that is not all of it.
 func (c *Call) presentBody(body []byte, err error, limit int) (text *string, path, failure string) {
 	if err == nil && utf8.Valid(body) {
-		text = new(events.Cut(string(body), limit))
+		text = new(mask.TextUpTo(string(body), limit))
 	}
 	if err == nil && (text == nil || len(body) > limit) {
 		path, err = c.writeOutput("body-*", body)

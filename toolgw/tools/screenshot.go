@@ -51,13 +51,13 @@ func (a *screenshotArgs) CheckArgs() error {
 }
 
 type screenshotResult struct {
-	Format      string `json:"format"`
+	Format      string `json:"format" mask:"-"`
 	Persisted   bool   `json:"persisted"`
 	Width       int    `json:"width"`
 	Height      int    `json:"height"`
 	Base64Bytes int    `json:"base64Bytes,omitempty"`
 	// Path is the saved image, or beside a shrunk one its larger original.
-	Path string `json:"path,omitempty"`
+	Path string `json:"path,omitempty" mask:"-"`
 	// A pixel p of the image is the click point Area + p/Scale.
 	Scale float64    `json:"scale,omitempty"`
 	Area  *page.Rect `json:"area,omitempty"`

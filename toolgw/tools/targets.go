@@ -24,7 +24,7 @@ const maxListedFrames = 50
 
 // InLane is the arguments of a tool that takes a lane, and no tab.
 type InLane struct {
-	Lane string `json:"lane,omitempty"`
+	Lane string `json:"lane,omitempty" mask:"-"`
 }
 
 // Where implements toolgw.Placer.

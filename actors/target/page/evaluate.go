@@ -26,7 +26,7 @@ var ErrNoFrame = fault.New(fault.NotFound, "the tab has no such frame").Next("ta
 
 // Value is the result of an expression.
 type Value struct {
-	Type      string `json:"type"`
+	Type      string `json:"type" mask:"-"`
 	ClassName string `json:"className,omitempty"`
 	// Value is absent for undefined. What JSON cannot hold, such as NaN, is given as text.
 	Value            jsonx.Raw `json:"value,omitempty"`

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/mask"
 )
 
 // Request is a request as far as it has got.
@@ -122,13 +123,13 @@ func (r *Request) mark(m Mark) {
 
 // maskHeaders hides secret headers, and the values that a rule gave.
 func (r *Request) maskHeaders(headers map[string]string) map[string]string {
-	masked := events.MaskHeaders(headers)
+	masked := mask.Headers(headers)
 	if len(r.privateHeaders) == 0 {
 		return masked
 	}
 	for name := range masked {
 		if slices.Contains(r.privateHeaders, http.CanonicalHeaderKey(name)) {
-			masked[name] = events.Masked
+			masked[name] = mask.Masked
 		}
 	}
 	return masked

@@ -1,7 +1,10 @@
 // What tells whether a field holds a secret. Go judges it.
 import { lineage } from "./dom.js";
 
-/** Fields that were seen with the type password, and the name that each then had: a framework may reuse one for another question. @type {WeakMap<object, string>} */
+/**
+ * Fields that were seen with the type password, and the name that each then had: a framework may reuse one for another question.
+ * @type {WeakMap<object, string>}
+ */
 const passwords = new WeakMap();
 /** The password field that each parent held, since "show password" may swap it for a new element. @type {WeakMap<object, Element>} */
 const passwordIn = new WeakMap();
@@ -28,7 +31,8 @@ addEventListener("click", (event) => event.detail || notePasswords(event), { cap
 function wasPassword(el) {
   const former = el.parentNode && passwordIn.get(el.parentNode);
   if (former && !former.isConnected && passwords.get(former) === identity(el)) return true;
-  return lineage(el).some((/** @type {any} */ at) => passwords.has(at) && passwords.get(at) === identity(at)); // A component carries the type on its host.
+  // A component carries the type on its host.
+  return lineage(el).some((/** @type {any} */ at) => passwords.has(at) && passwords.get(at) === identity(at));
 }
 
 /** @param {Element} el @param {boolean} holds */
