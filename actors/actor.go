@@ -14,6 +14,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cdp-node/cdp-node/internal/fault"
 )
@@ -23,6 +24,9 @@ type Config[S any] struct {
 	Name string
 	// Budget bounds the total cost of the offered messages that may wait.
 	Budget int
+	// Shared, if set, counts that cost for all the actors that have it, and Budget bounds them together.
+	// An actor with little waiting is not refused, so those with the most give way.
+	Shared *atomic.Int64
 	// Stopped answers whoever asks after Stop.
 	Stopped error
 	// Restart, if set, runs after a panic to make the state sound again.
@@ -37,8 +41,9 @@ type Actor[S any] struct {
 
 	mu       sync.Mutex // Guards the mailbox.
 	mailbox  []message[S]
-	cost     int
 	stopping bool
+
+	cost atomic.Int64 // Of the messages that have not run yet.
 
 	watches []*watch[S] // The loop's own.
 }
@@ -67,14 +72,32 @@ func (a *Actor[S]) Tell(run func(*S)) { a.Offer(0, run) }
 // Offer sends a message unless it would take the mailbox past its budget.
 func (a *Actor[S]) Offer(cost int, run func(*S)) bool {
 	a.mu.Lock()
-	accepted := !a.stopping && (cost == 0 || a.cost+cost <= a.config.Budget)
+	accepted := !a.stopping && (cost == 0 || a.hasRoom(int64(cost)))
 	if accepted {
 		a.mailbox = append(a.mailbox, message[S]{run, cost})
-		a.cost += cost
+		a.charge(int64(cost))
 	}
 	a.mu.Unlock()
 	a.signal()
 	return accepted
+}
+
+// sureShare is the part of a shared budget that an actor may always use.
+const sureShare = 32
+
+func (a *Actor[S]) hasRoom(cost int64) bool {
+	budget, own := int64(a.config.Budget), a.cost.Load()
+	if a.config.Shared == nil {
+		return own+cost <= budget
+	}
+	return own+cost <= budget/sureShare || a.config.Shared.Load()+cost <= budget
+}
+
+func (a *Actor[S]) charge(cost int64) {
+	a.cost.Add(cost)
+	if a.config.Shared != nil {
+		a.config.Shared.Add(cost)
+	}
 }
 
 // Ask runs a message and waits for it, and so for all that was sent before it.
@@ -140,18 +163,15 @@ func (a *Actor[S]) loop(state *S) {
 		a.mailbox = nil
 		a.mu.Unlock()
 
-		spent := 0
-		for _, m := range batch {
+		for i, m := range batch {
 			_ = a.supervise(state, m.run)
-			spent += m.cost
+			batch[i] = message[S]{} // Its memory is free as soon as its cost is.
+			a.charge(-int64(m.cost))
 		}
 		a.watches = slices.DeleteFunc(a.watches, func(w *watch[S]) bool { return a.settle(state, w) })
 		if stopping {
 			return
 		}
-		a.mu.Lock()
-		a.cost -= spent
-		a.mu.Unlock()
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -48,6 +49,26 @@ func TestOnlyOfferedMessagesAreRefusedPastTheBudget(t *testing.T) {
 	_ = a.Ask(func(c *counter) { seen = c.seen })
 	if !slices.Equal(accepted, []bool{true, false, true}) || !slices.Equal(seen, []int{1, 3, 4}) {
 		t.Errorf("accepted %v, and ran %v", accepted, seen)
+	}
+}
+
+func TestOfASharedBudgetTheBusiestGivesWay(t *testing.T) {
+	var shared atomic.Int64
+	stalled := make(chan struct{})
+	var both [2]*Actor[counter]
+	for i := range both {
+		both[i] = Start(&counter{}, Config[counter]{Budget: 64, Shared: &shared})
+		both[i].Tell(func(*counter) { <-stalled })
+	}
+	busy, quiet := both[0], both[1]
+	accepted := []bool{busy.Offer(64, add(1)), busy.Offer(1, add(2)), quiet.Offer(2, add(3)), quiet.Offer(1, add(4))}
+	close(stalled)
+	for _, a := range both {
+		a.Stop()
+		<-a.Done()
+	}
+	if !slices.Equal(accepted, []bool{true, false, true, false}) || shared.Load() != 0 {
+		t.Errorf("accepted %v, and %d is left", accepted, shared.Load())
 	}
 }
 

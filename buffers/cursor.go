@@ -1,6 +1,7 @@
 package buffers
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -83,6 +84,26 @@ func (l *Log) Read(ctx context.Context, q Query) (Result, error) {
 		l.remember(v, v.head)
 	}
 	return r.Result, err
+}
+
+// LossesOf tells of the losses after a query's cursor that may have hit its tab, though the tab's own events need not show them:
+// nothing of a subject shows that its last events are gone.
+func (l *Log) LossesOf(ctx context.Context, q Query, onGap func(events.Gap)) error {
+	node := cmp.Or(q.MirrorOf, l.config.Node)
+	store, err := l.storeOfTab(ctx, node, q.TargetID)
+	if err != nil {
+		return err
+	}
+	span := events.Span{Store: store, Filter: subjectFilter(node, q.TargetID, events.KindTarget), OnGap: onGap}
+	if q.Cursor != nil {
+		span.After = *q.Cursor
+	}
+	for _, err := range events.Scan(ctx, l.js, span) {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func pastTheEnd(cursor, end uint64) error {
@@ -216,6 +237,9 @@ func (r *reading) countBefore(ctx context.Context, seq uint64, next mark) (uint6
 func (r *reading) explainHoles(ctx context.Context) error {
 	if r.First {
 		return nil
+	}
+	if end := r.view.damagedAfter; end > 0 && end == r.view.head.seq && !r.More {
+		r.holes = append(r.holes, hole{after: end, before: end + 1})
 	}
 	for _, h := range r.holes[:min(len(r.holes), maxExplained)] {
 		if err := r.view.explain(ctx, max(h.after, 1)-1, h.before, r.Missing.Add); err != nil {

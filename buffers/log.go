@@ -60,15 +60,14 @@ type Log struct {
 	unacked      chan *entry
 	unackedBytes atomic.Int64
 	lastSeq      atomic.Uint64
-	unreported   atomic.Int64 // Lost events that no gap event counts yet.
-	unnoted      atomic.Int64 // Lost events that the ledger does not count yet.
+	unreported   atomic.Int64  // Lost events that no gap event counts yet.
+	unnoted      atomic.Int64  // Lost events that the ledger does not count yet.
+	unskipped    atomic.Uint64 // A sequence that the stream has yet to skip to, or zero.
 	outage       atomic.Pointer[error]
 	stop         chan struct{}
 	loops        sync.WaitGroup
 
-	// These are the writer's own.
-	reserved  reservation
-	unskipped uint64 // A sequence that the stream has yet to skip to.
+	reserved reservation // The writer's own.
 
 	mu       sync.Mutex // Guards the fields below, and each subject.
 	subjects map[string]*subject
@@ -244,7 +243,7 @@ func (l *Log) Close() {
 	close(l.stop)
 	l.loops.Wait()
 	l.progress.close()
-	if err == nil && l.unreported.Load() == 0 && l.unskipped == 0 {
+	if err == nil && l.unreported.Load() == 0 && l.unskipped.Load() == 0 {
 		l.markClosed(l.lastSeq.Load())
 	}
 }

@@ -54,48 +54,54 @@ func (l *Log) reserve(seq uint64) error {
 
 // resume shows the ledger, and moves the stream past every sequence that may have been given out. It returns the last.
 func (l *Log) resume(ctx context.Context, lastRun lastProgress) (uint64, error) {
-	file, state := l.store.ledger(), l.store.stream.CachedInfo().State
-	if file.Reserved == 0 || file.Closed && file.Reserved <= state.LastSeq {
-		return state.LastSeq, l.store.show(ctx, func(*ledgerFile) {})
-	}
-	// The stream may remember a last sequence whose event is gone.
-	newest, err := streams.Of(l.js).Last(ctx, events.Stream, "cdp.events.>")
+	file := l.store.ledger()
+	newest, state, err := l.store.newest(ctx)
 	if err != nil {
 		return 0, err
 	}
+	// The stream may remember a last sequence whose event is gone.
 	hole := streams.Hole{After: state.LastSeq, UpTo: max(file.Reserved, state.LastSeq), Cause: events.CauseCrash}
-	if event, err := events.Decode(newest.Subject, newest.Seq, newest.Data); err == nil {
-		hole.After, hole.Time = event.Seq, event.Time
+	if newest.Seq > 0 {
+		event, _ := events.Decode(newest.Subject, newest.Seq, newest.Data) // A bad record only leaves the time unknown.
+		hole.After, hole.Time = newest.Seq, event.Time
 	}
+	orderly := file.Closed || file.Reserved == 0
 	switch {
-	case file.Closed:
+	case orderly && hole.After >= file.Reserved:
+		return state.LastSeq, l.store.show(ctx, func(*ledgerFile) {})
+	case orderly:
 		hole.Cause = events.CauseDamage
-		hole.Missed = hole.UpTo - hole.After
+		hole.Missed = hole.UpTo - hole.After - file.Explained(hole.After, hole.UpTo)
 	case lastRun.lastSeq > hole.After:
-		hole.Missed = lastRun.lastSeq - hole.After
+		hole.Missed = lastRun.lastSeq - hole.After - file.Explained(hole.After, lastRun.lastSeq)
 	default:
 		hole.Unused = lastRun.idle && lastRun.lastSeq == hole.After
 	}
-	if err := l.store.change(ctx, func(f *ledgerFile) { f.addHole(hole) }); err != nil {
-		slog.Error("a hole in the record was not saved", "error", err)
-	}
-	if err := l.store.skipTo(ctx, hole.UpTo); err != nil {
+	l.noteHole(ctx, hole)
+	l.unskipped.Store(hole.UpTo)
+	if err := l.finishSkip(ctx); err != nil {
 		// The node still starts, as it must on a full disk. The writer tries again before its first event.
 		slog.Error("the store did not step over a hole", "error", err)
-		l.unskipped = hole.UpTo
 	}
 	return hole.UpTo, nil
 }
 
-// finishSkip runs on the writer.
+func (l *Log) noteHole(ctx context.Context, hole streams.Hole) {
+	if err := l.store.change(ctx, func(f *ledgerFile) { f.addHole(hole) }); err != nil {
+		slog.Error("a hole in the record was not saved", "error", err)
+	}
+}
+
+// finishSkip runs before the writer, or on it.
 func (l *Log) finishSkip(ctx context.Context) error {
-	if l.unskipped == 0 {
+	upTo := l.unskipped.Load()
+	if upTo == 0 {
 		return nil
 	}
-	if err := l.store.skipTo(ctx, l.unskipped); err != nil {
+	if err := l.store.skipTo(ctx, upTo); err != nil {
 		return err
 	}
-	l.unskipped = 0
+	l.unskipped.Store(0)
 	return nil
 }
 

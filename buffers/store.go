@@ -26,11 +26,7 @@ const (
 	maxHoles     = 256
 	// thinningLead is how far ahead the ledger allows retention, so that a flood seldom has to save it.
 	thinningLead = 16384
-	fillerBatch  = 512
 )
-
-// filler takes up a sequence, and is removed at once. It reads as an event, for a consumer that sees it meanwhile.
-var filler = []byte(`{"v":1,"kind":"node","type":"gap","data":{}}`)
 
 // ledgerFile is what is kept of a store beside its stream. It is synced at each change.
 type ledgerFile struct {
@@ -288,78 +284,22 @@ func (s *store) allowSubjectLimit(ctx context.Context, seq uint64) error {
 	return s.allowThinning(ctx, seq-min(seq, uint64(s.retention.PerSubject)))
 }
 
-// skipTo uses up the sequences to upTo, so that no event gets one. JetStream can do that only for an empty stream.
-func (s *store) skipTo(ctx context.Context, upTo uint64) error {
-	if err := s.removeFillers(ctx); err != nil {
-		return err
-	}
-	info, err := s.stream.Info(ctx)
-	if err != nil {
-		return err
-	}
-	last := info.State.LastSeq
-	if info.State.Msgs == 0 && last < upTo {
-		return s.stream.Purge(ctx, jetstream.WithPurgeSequence(upTo+1))
-	}
-	for last < upTo {
-		batch := &appender{store: s, last: last}
-		batch.fill(min(upTo, last+fillerBatch))
-		if err := batch.finish(ctx); err != nil {
-			return err
+// newest gives the stream's last event that can be loaded, and then its state.
+// The order matters: the server notices a damaged last block only as it loads it.
+func (s *store) newest(ctx context.Context) (message streams.Message, state jetstream.StreamState, err error) {
+	for range 2 {
+		message, err = streams.Of(s.js).Last(ctx, s.name, "cdp.events.>")
+		if err != nil {
+			return message, state, err
 		}
-		last = batch.last
-	}
-	return nil
-}
-
-func (s *store) removeFillers(ctx context.Context) error {
-	return s.stream.Purge(ctx, jetstream.WithPurgeSubject(s.fillerSubject()))
-}
-
-// appender stores messages at exact sequences. After one fails, the server refuses the rest.
-type appender struct {
-	store  *store
-	last   uint64
-	acks   []jetstream.PubAckFuture
-	filled bool
-	err    error
-}
-
-func (a *appender) add(subject string, data []byte) {
-	expected := a.last
-	a.last++
-	if a.err != nil {
-		return
-	}
-	var ack jetstream.PubAckFuture
-	ack, a.err = a.store.js.PublishAsync(subject, data, jetstream.WithExpectLastSequence(expected), jetstream.WithRetryAttempts(0))
-	if a.err == nil {
-		a.acks = append(a.acks, ack)
-	}
-}
-
-func (a *appender) fill(upTo uint64) {
-	for a.last < upTo {
-		a.add(a.store.fillerSubject(), filler)
-		a.filled = true
-	}
-}
-
-// finish waits until all is stored. The appender may then be used again.
-func (a *appender) finish(ctx context.Context) error {
-	acks, filled := a.acks, a.filled
-	a.acks, a.filled = nil, false
-	for _, ack := range acks {
-		select {
-		case <-ack.Ok():
-		case err := <-ack.Err():
-			return err
-		case <-ctx.Done():
-			return ctx.Err()
+		info, err := s.stream.Info(ctx)
+		if err != nil {
+			return message, state, err
+		}
+		state = info.State
+		if message.Seq > 0 || state.Msgs == 0 {
+			break
 		}
 	}
-	if a.err == nil && filled {
-		return a.store.removeFillers(ctx)
-	}
-	return a.err
+	return message, state, nil
 }

@@ -31,6 +31,7 @@ type subject struct {
 	// droppedBytes is what has left the tail but is still held by the array under it.
 	droppedBytes int64
 	open         map[string]uint64 // For each unfinished request, its latest event.
+	damagedAfter uint64            // As in view.
 }
 
 // mark is the position of an event.
@@ -88,6 +89,10 @@ func (l *Log) load(s *subject, v *view) error {
 	}
 	s.ordinal = v.head.ordinal
 	s.head, s.floor = v.head, v.head
+	s.damagedAfter = v.damagedAfter
+	if s.damagedAfter > 0 {
+		s.ordinal++ // That record had one.
+	}
 	l.endInterrupted(s, open)
 	return nil
 }

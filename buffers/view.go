@@ -28,6 +28,8 @@ type view struct {
 	head, floor mark
 	tail        []events.Event
 	open        map[string]uint64
+	// damagedAfter, if set, is an event after which the subject had a last record that cannot be read.
+	damagedAfter uint64
 }
 
 func subjectFilter(node, targetID string, kind events.Kind) events.Filter {
@@ -52,6 +54,7 @@ func (l *Log) view(ctx context.Context, q Query) (*view, error) {
 	v := l.ownView(q.TargetID, q.Kind)
 	v.head, v.floor = s.head, s.floor
 	v.tail = s.tail
+	v.damagedAfter = s.damagedAfter
 	v.open = maps.Clone(s.open)
 	// Of what may have aged out, only the stream can say.
 	oldest := time.Now().Add(-l.config.Retention.Age)
@@ -62,25 +65,33 @@ func (l *Log) view(ctx context.Context, q Query) (*view, error) {
 	return v, nil
 }
 
-// copyView reads the newest of a worker's epochs that has the tab. It has no hot tail.
+// copyView reads the hub's copy of a worker's events. It has no hot tail.
 func (l *Log) copyView(ctx context.Context, q Query) (*view, error) {
-	epochs, err := l.storesOf(ctx, q.MirrorOf)
+	store, err := l.storeOfTab(ctx, q.MirrorOf, q.TargetID)
 	if err != nil {
 		return nil, err
 	}
-	v := &view{js: l.js, store: epochs[len(epochs)-1], filter: subjectFilter(q.MirrorOf, q.TargetID, q.Kind), open: map[string]uint64{}}
-	for _, store := range slices.Backward(epochs) {
-		if len(epochs) > 1 && l.hasTab(ctx, store, q.TargetID) {
-			v.store = store
-			break
-		}
-	}
+	v := &view{js: l.js, store: store, filter: subjectFilter(q.MirrorOf, q.TargetID, q.Kind), open: map[string]uint64{}}
 	open, err := v.load(ctx)
 	for _, event := range open {
 		v.open[event.Data.(*events.Request).RequestID] = event.Seq
 	}
 	v.store.LastSeq = max(v.store.LastSeq, v.head.seq)
 	return v, err
+}
+
+// storeOfTab gives the newest of a node's epochs that has a tab, or else the present one.
+func (l *Log) storeOfTab(ctx context.Context, node, targetID string) (events.Store, error) {
+	epochs, err := l.storesOf(ctx, node)
+	if err != nil {
+		return events.Store{}, err
+	}
+	for _, store := range slices.Backward(epochs) {
+		if len(epochs) > 1 && l.hasTab(ctx, store, targetID) {
+			return store, nil
+		}
+	}
+	return epochs[len(epochs)-1], nil
 }
 
 // storesOf lists the epochs of a node, oldest first. There is at least one.
@@ -140,6 +151,7 @@ func (v *view) newest(ctx context.Context) (*events.Event, error) {
 			return nil, err
 		}
 		last = &entry.Event
+		v.damagedAfter = last.Seq
 	}
 	return last, nil
 }

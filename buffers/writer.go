@@ -120,7 +120,7 @@ func (l *Log) send(e *entry) (err error) {
 	}
 	checkRoom := l.store.willWrite(e.subject.public, data)
 	atLimit := e.event.Ordinal > uint64(l.config.Retention.PerSubject)
-	if checkRoom || atLimit || l.unskipped > 0 || l.unnoted.Load() > 0 {
+	if checkRoom || atLimit || l.unskipped.Load() > 0 || l.unnoted.Load() > 0 {
 		if err := l.prepareStore(highest, checkRoom, atLimit); err != nil {
 			return err
 		}
@@ -133,6 +133,9 @@ func (l *Log) send(e *entry) (err error) {
 func (l *Log) prepareStore(highest uint64, checkRoom, atLimit bool) error {
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
+	if l.unskipped.Load() > 0 {
+		l.awaitAcks()
+	}
 	if err := l.finishSkip(ctx); err != nil {
 		return err
 	}
@@ -210,7 +213,12 @@ func (l *Log) settle(e *entry) {
 func (l *Log) stored(e *entry, seq uint64) {
 	e.event.Seq = seq
 	l.mu.Lock()
-	l.lastSeq.Store(seq)
+	if last := l.lastSeq.Load(); seq > last {
+		l.lastSeq.Store(seq)
+	} else {
+		// The server has cut a damaged block, and gone back. Readers find the sequences that it leaves empty.
+		l.unskipped.Store(last)
+	}
 	e.subject.add(e, min(maxTail, l.config.Retention.PerSubject))
 	if e.event.Kind == events.KindTarget && e.event.Type == events.TypeClosed {
 		l.dropTails(e.event.TargetID)

@@ -31,11 +31,15 @@ type store struct {
 }
 
 func openStore(t *testing.T, dir string, retention buffers.Retention) *store {
-	server, err := bus.Start(bus.Config{Name: "a", Listen: "127.0.0.1:0", StoreDir: dir})
+	return openNamed(t, "a", dir, retention)
+}
+
+func openNamed(t *testing.T, node, dir string, retention buffers.Retention) *store {
+	server, err := bus.Start(bus.Config{Name: node, Domain: node, Listen: "127.0.0.1:0", StoreDir: dir})
 	testrig.Check(t, err)
 	conn, err := server.Connect("test")
 	testrig.Check(t, err)
-	log, err := buffers.OpenLog(t.Context(), conn, buffers.Config{Node: "a", Dir: dir, Retention: retention})
+	log, err := buffers.OpenLog(t.Context(), conn, buffers.Config{Node: node, Dir: dir, Retention: retention})
 	testrig.Check(t, err)
 	s := &store{log, t, conn, sync.OnceFunc(func() { log.Close(); conn.Close(); server.Close() })}
 	t.Cleanup(s.close)

@@ -40,8 +40,11 @@ type Gap struct {
 // String says what is missing, and why.
 func (g Gap) String() string {
 	what := "events"
+	if g.Missed == 1 {
+		what = "event"
+	}
 	if g.Kind != "" {
-		what = string(g.Kind) + " events"
+		what = string(g.Kind) + " " + what
 	}
 	if g.Missed > 0 {
 		what = fmt.Sprint(g.Missed, " ", what)
@@ -52,22 +55,22 @@ func (g Gap) String() string {
 	}
 	switch g.Cause {
 	case CauseRetention:
-		return fmt.Sprintf("retention removed %s of %s before they were read", what, g.Node)
+		return fmt.Sprintf("retention removed %s of %s", what, g.Node)
 	case CauseDamage:
-		return fmt.Sprintf("the store of %s is damaged, and %s%s are missing", g.Node, what, since)
+		return fmt.Sprintf("the store of %s is damaged, and has lost %s%s", g.Node, what, since)
 	case CauseCrash:
 		if g.Missed > 0 {
-			return fmt.Sprintf("%s was killed or lost power, and at least %s%s are lost", g.Node, what, since)
+			return fmt.Sprintf("%s was killed or lost power, and lost at least %s%s", g.Node, what, since)
 		}
 		return fmt.Sprintf("%s was killed or lost power, and events%s may be lost", g.Node, since)
 	case CauseStoreFailure:
-		return fmt.Sprintf("the store failed on %s, and %s%s are missing", g.Node, what, since)
+		return fmt.Sprintf("the store failed on %s, and refused %s%s", g.Node, what, since)
 	case CauseOverrun:
-		return fmt.Sprintf("a page outran the recording on %s, and %s are missing", g.Node, what)
+		return fmt.Sprintf("a page outran the recording on %s, which left out %s", g.Node, what)
 	case CauseUnheard:
 		return fmt.Sprintf("the hub has not heard from the worker %s, so its events%s may be missing", g.Node, since)
 	}
-	return fmt.Sprintf("%s of %s are missing", what, g.Node)
+	return fmt.Sprintf("the record of %s lacks %s", g.Node, what)
 }
 
 // Gaps gathers what one or more feeds told of. The zero value is empty.

@@ -169,11 +169,7 @@ func (s *scanner) resumeAt(ctx context.Context, after uint64) (streams.Batch, er
 	if after == s.read {
 		return batch, s.losses.audit(ctx)
 	}
-	missed := uint64(1)
-	if s.previous != nil && s.previous.remaining > batch.Counted {
-		missed = s.previous.remaining - batch.Counted
-	}
-	s.losses.unloadable(missed)
+	s.losses.unloadable(after - s.read - s.store.Known().Explained(s.read, after))
 	s.read, s.previous = after, &fetched{after: after}
 	return batch, nil
 }

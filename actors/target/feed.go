@@ -1,6 +1,8 @@
 package target
 
 import (
+	"sync/atomic"
+
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
@@ -75,6 +77,9 @@ var handlers = map[string]handler{
 	"Debugger.paused":             on((*state).paused),
 	"Debugger.resumed":            on((*state).resumed),
 }
+
+// feedCost is what the process's tabs together have used of feedBudget.
+var feedCost atomic.Int64
 
 // receive runs on the connection's reader.
 func (t *Tab) receive(event cdpconn.Event) {

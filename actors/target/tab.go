@@ -27,8 +27,8 @@ import (
 )
 
 const (
-	// feedBudget bounds the console and network events that wait for the loop.
-	feedBudget = 64 << 20
+	// feedBudget bounds the console and network events that wait for the loops of all tabs.
+	feedBudget = 32 << 20
 	// WakeLimit is how long a tab gets to answer a command that costs it no work.
 	WakeLimit = 3 * time.Second
 	// RendererLimit is how long a busy machine may take to start a tab's process.
@@ -102,7 +102,7 @@ func Attach(env Env, main cdpconn.Session, info Info, setup Setup, waiting bool)
 	}
 	t.onEvent = t.receive
 	t.status.Store(&Status{URL: info.URL, changed: make(chan struct{})})
-	config := actors.Config[state]{Name: "tab " + info.ID, Budget: feedBudget, Stopped: cdpconn.ErrDetached}
+	config := actors.Config[state]{Name: "tab " + info.ID, Budget: feedBudget, Shared: &feedCost, Stopped: cdpconn.ErrDetached}
 	t.actor = actors.Start(newState(t, setup), config)
 	main.Handle(t.onEvent)
 	go func() {

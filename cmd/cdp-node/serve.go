@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/cdp-node/cdp-node/internal/app/node"
@@ -18,16 +17,13 @@ import (
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
-// softMemoryLimit makes the collector free JetStream's read caches, which a scan of a full store would otherwise pile up.
-const softMemoryLimit = 256 << 20
-
 type serveCommand struct {
 	Background bool `hidden:""`
 }
 
 func (c *serveCommand) Run(in *invocation) error {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(softMemoryLimit)
+		go limitMemory(in.ctx)
 	}
 	options := node.Options{Given: in.remote.Given}
 	if c.Background {

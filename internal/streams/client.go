@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +23,7 @@ const (
 	batchBytes = 1 << 20
 	// defaultPatience allows for a scan of a full store that finds nothing.
 	defaultPatience = 30 * time.Second
+	fallbackAfter   = 500 * time.Millisecond
 
 	headerStatus   = "Status"
 	headerPending  = "Nats-Num-Pending"
@@ -84,35 +86,41 @@ func (b Batch) LastSeq() uint64 {
 // Fetch gives up to limit messages after a sequence. subject may have wildcards. An empty batch does
 // not prove the end: the server gives the same answer when it fails to load the next message.
 func (c Client) Fetch(ctx context.Context, stream, subject string, after uint64, limit int) (Batch, error) {
-	request := map[string]any{"seq": after + 1, "next_by_subj": subject, "batch": limit, "max_bytes": batchBytes}
+	single := nextRequest(subject, after)
+	request := maps.Clone(single)
+	request["batch"], request["max_bytes"] = limit, batchBytes
 	var batch Batch
-	var previous uint64
 	var size int
-	err := c.ask(ctx, "DIRECT.GET."+stream, request, func(reply *nats.Msg) (bool, error) {
+	var dropped bool
+	// A server that cannot load a block cannot count either, and then leaves a batch unanswered. It still answers for one message.
+	err := c.ask(ctx, "DIRECT.GET."+stream, request, single, func(reply *nats.Msg) (bool, error) {
 		status := reply.Header.Get(headerStatus)
-		if status == statusNotFound {
+		switch {
+		case status == statusNotFound:
 			return false, nil
-		}
-		if status != "" && status != statusEnd {
+		case status != "" && status != statusEnd:
 			return false, refusal(reply)
-		}
-		if number(reply, headerPrevious) != previous {
+		case reply.Header.Get(headerPending) == "": // The fallback's reply. Through a hub it may come amid the batch.
+			dropped = len(batch.Messages) == 0
+			return !dropped, nil
+		case number(reply, headerPrevious) != batch.LastSeq():
 			return false, errors.New("part of the answer was lost on the way")
-		}
-		if status == statusEnd {
+		case status == statusEnd:
 			return false, nil
 		}
-		if previous == 0 {
+		if len(batch.Messages) == 0 {
 			batch.Counted = number(reply, headerPending) + 1
 		}
 		message := messageOf(reply)
 		batch.Messages = append(batch.Messages, message)
-		previous = message.Seq
 		size += len(message.Subject) + len(message.Data)
 		return true, nil
 	})
 	if err != nil {
 		return Batch{}, fmt.Errorf("reading %s: %w", stream, err)
+	}
+	if dropped {
+		return c.fetchSingly(ctx, stream, subject, after, limit)
 	}
 	// The server counts stored headers too, which cannot be told here from those that it adds.
 	const headerAllowance = 128
@@ -120,13 +128,36 @@ func (c Client) Fetch(ctx context.Context, stream, subject string, after uint64,
 	return batch, nil
 }
 
+func nextRequest(subject string, after uint64) map[string]any {
+	return map[string]any{"seq": after + 1, "next_by_subj": subject}
+}
+
+// fetchSingly has no count from the server, so it claims that one more message may follow.
+func (c Client) fetchSingly(ctx context.Context, stream, subject string, after uint64, limit int) (Batch, error) {
+	batch := Batch{Full: true}
+	for len(batch.Messages) < limit {
+		message, err := c.get(ctx, stream, nextRequest(subject, after))
+		if err != nil || message.Seq == 0 {
+			return batch, err
+		}
+		batch.Messages = append(batch.Messages, message)
+		batch.Counted = uint64(len(batch.Messages)) + 1
+		after = message.Seq
+	}
+	return batch, nil
+}
+
 // Last gives the newest message of a subject. Its Seq is zero if there is none, or if it cannot be loaded.
 func (c Client) Last(ctx context.Context, stream, subject string) (Message, error) {
-	var last Message
-	err := c.ask(ctx, "DIRECT.GET."+stream, map[string]any{"last_by_subj": subject}, func(reply *nats.Msg) (bool, error) {
+	return c.get(ctx, stream, map[string]any{"last_by_subj": subject})
+}
+
+func (c Client) get(ctx context.Context, stream string, request any) (Message, error) {
+	var message Message
+	err := c.ask(ctx, "DIRECT.GET."+stream, request, nil, func(reply *nats.Msg) (bool, error) {
 		switch reply.Header.Get(headerStatus) {
 		case "":
-			last = messageOf(reply)
+			message = messageOf(reply)
 		case statusNotFound:
 		default:
 			return false, refusal(reply)
@@ -136,7 +167,7 @@ func (c Client) Last(ctx context.Context, stream, subject string) (Message, erro
 	if err != nil {
 		return Message{}, fmt.Errorf("reading %s: %w", stream, err)
 	}
-	return last, nil
+	return message, nil
 }
 
 // NextReadable is for when Fetch gave nothing. If the subject has a later message that can be loaded,
@@ -148,11 +179,11 @@ func (c Client) NextReadable(ctx context.Context, stream, subject string, after 
 	}
 	low, high := after, last.Seq-1
 	for middle := low; low < high; middle = low + (high-low)/2 {
-		probe, err := c.Fetch(ctx, stream, subject, middle, 1)
+		probe, err := c.get(ctx, stream, nextRequest(subject, middle))
 		if err != nil {
 			return 0, false, err
 		}
-		if len(probe.Messages) > 0 {
+		if probe.Seq > 0 {
 			high = middle
 		} else {
 			low = middle + 1
@@ -162,7 +193,9 @@ func (c Client) NextReadable(ctx context.Context, stream, subject string, after 
 }
 
 // ask sends a request, and gives each reply to take until that wants no more.
-func (c Client) ask(ctx context.Context, verb string, request any, take func(*nats.Msg) (more bool, err error)) error {
+// A fallback, if any, is sent too when the answer is slow. The server answers in order,
+// so the fallback's reply comes first only if the request gets none.
+func (c Client) ask(ctx context.Context, verb string, request, fallback any, take func(*nats.Msg) (more bool, err error)) error {
 	inbox := c.Conn.NewInbox()
 	if c.Inbox != "" {
 		inbox = c.Inbox + "." + uuid.NewString()
@@ -172,12 +205,19 @@ func (c Client) ask(ctx context.Context, verb string, request any, take func(*na
 		return err
 	}
 	defer func() { _ = replies.Unsubscribe() }()
-	body, err := json.Marshal(request)
-	if err != nil {
+	send := func(request any) error {
+		body, err := json.Marshal(request)
+		if err != nil {
+			return err
+		}
+		return c.Conn.PublishRequest(cmp.Or(c.API, "$JS.API")+"."+verb, inbox, body)
+	}
+	if err := send(request); err != nil {
 		return err
 	}
-	if err := c.Conn.PublishRequest(cmp.Or(c.API, "$JS.API")+"."+verb, inbox, body); err != nil {
-		return err
+	if fallback != nil {
+		// If it cannot be sent, the wait below ends in an error.
+		defer time.AfterFunc(fallbackAfter, func() { _ = send(fallback) }).Stop()
 	}
 
 	ctx, cancel := context.WithCancelCause(ctx)

@@ -163,7 +163,7 @@ func (c Client) infos(ctx context.Context) ([]*jetstream.StreamInfo, error) {
 			Total   int                     `json:"total"`
 			Streams []*jetstream.StreamInfo `json:"streams"`
 		}
-		err := c.ask(ctx, "STREAM.LIST", map[string]int{"offset": len(infos)}, func(reply *nats.Msg) (bool, error) {
+		err := c.ask(ctx, "STREAM.LIST", map[string]int{"offset": len(infos)}, nil, func(reply *nats.Msg) (bool, error) {
 			return false, json.Unmarshal(reply.Data, &page)
 		})
 		if err != nil {

@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -73,10 +74,21 @@ func (c *Call) loggedTab(ctx context.Context) error {
 		tab.Sync(ctx)
 	case len(recorded.Events) > 0 || fault.Is(err, fault.TabClosed):
 		c.TargetID = id
+	case fault.Is(err, fault.NotFound) && events.IsToken(id):
+		return c.withLosses(ctx, id, fault.From(err))
 	default:
 		return err
 	}
 	return nil
+}
+
+// withLosses adds to the refusal of an unknown tab the losses that may have taken all its events.
+func (c *Call) withLosses(ctx context.Context, targetID string, refusal *fault.Error) error {
+	var losses events.Gaps
+	if err := c.Gateway.Log.LossesOf(ctx, buffers.Query{TargetID: targetID}, losses.Add); err != nil || losses.String() == "" {
+		return refusal
+	}
+	return fault.New(refusal.Code, "%s, but %s", refusal.Message, &losses).Next("%s", refusal.Hint)
 }
 
 // clampLimit gives the number of entries that a read asks for, within bounds.
@@ -111,18 +123,31 @@ func (c *Call) readLog(
 		return nil, pageEnd{}, err
 	}
 	end := pageEnd{NextCursor: found.NextCursor, More: found.More, Earlier: found.Earlier, Dropped: found.Dropped}
-	end.Note = found.Missing.String()
 	from := valueOr(p.Cursor, 0)
 	if end.Earlier {
 		from = found.Events[0].Seq
 	}
 	failure := log.Failure() // Asked first: once an outage has ended, its gap is in the log.
 	c.describeRecording(ctx, from, &end)
+	// A tab that has been recorded without a break shows its losses itself.
+	if c.Tab == nil || end.Warning != "" {
+		shown := slices.Clone(found.Missing.Totals())
+		query.Cursor = &from
+		err := log.LossesOf(ctx, query, func(gap events.Gap) {
+			if !slices.ContainsFunc(shown, func(known events.Gap) bool { return known.Cause == gap.Cause }) {
+				found.Missing.Add(gap)
+			}
+		})
+		if err != nil {
+			return nil, pageEnd{}, err
+		}
+	}
+	end.Note = found.Missing.String()
 	if failure != "" {
 		end.Warning = "new events are not being stored: " + failure
 	}
 	if c.MirrorOf != "" {
-		end.Warning = "the tab's node is lost; this is what had reached the hub"
+		end.Warning = "the tab's node is lost, or its store is; this is what had reached the hub"
 	}
 	return found.Events, end, nil
 }
