@@ -10,6 +10,7 @@ import (
 	"github.com/cdp-node/cdp-node/internal/settings"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/tools"
+	_ "github.com/cdp-node/cdp-node/toolgw/tools/power" // It registers the opt-in tools.
 )
 
 // Host is the tools of one node, with what runs its scripts. It starts nothing until a call needs it.

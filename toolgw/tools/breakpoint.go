@@ -13,7 +13,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_breakpoint", Group: groupDebug, Position: 2, Timeout: 30 * time.Second,
 		Description: "Manage JavaScript breakpoints in the page, or list its scripts. " +
 			"set takes part of the URL of a script or source-mapped file, and a line, counted from 1.",

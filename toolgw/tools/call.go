@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -106,21 +105,6 @@ func (c *Call) Use(tab *target.Tab) {
 	}
 }
 
-// wholeLane returns the lane of a call that sets something for all of its tabs. It needs no tab and no Chrome.
-func (c *Call) wholeLane() (*lane.Lane, error) {
-	l, err := c.OpenLane()
-	if err != nil {
-		return nil, err
-	}
-	c.TargetID = cmp.Or(c.Place.TargetID, l.Record().Current)
-	owned, has := l.Record().Tabs[c.TargetID]
-	if owned.Borrowed || !has && c.Place.TargetID != "" {
-		return nil, fault.New(fault.Conflict, "%s holds for a lane's own tabs, and %.100q is not one of lane %q", c.Tool.Name, c.TargetID, c.LaneName()).
-			Next("name the lane that has the tab; if none has, select it with chrome_tab")
-	}
-	return l, nil
-}
-
 // Report adds what an action caused to the call's result, whether or not the call succeeds. effects may be nil.
 func (c *Call) Report(effects *target.Effects) {
 	if effects == nil {
@@ -136,6 +120,15 @@ func (c *Call) Report(effects *target.Effects) {
 	c.AddToResult(&struct {
 		Effects *target.Effects `json:"effects"`
 	}{&delivered})
+}
+
+// writeOutput makes a file in the home's output folder, named as for files.Create, and gives the path for the result.
+func (c *Call) writeOutput(pattern string, content []byte) (string, error) {
+	path, err := files.Write(c.Settings, pattern, content)
+	if err != nil {
+		return "", err
+	}
+	return c.Deliver(files.Output, path), nil
 }
 
 func countTrue(conditions ...bool) int {

@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_click", Group: groupInteraction, Position: 2, Timeout: actionLimit, Traits: ActsInTurn,
 		Description: "Click an element of the page, or the point x, y. Scrolls to it, fails if it is covered, " +
 			"and returns the effects: navigation, errors, failed requests, dialogs, tabs.",

@@ -13,7 +13,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_console", Group: groupDiagnostics, Position: 1, Timeout: wire.SetupTime,
 		Traits: toolgw.Traits{ReadOnly: true, ReadsLog: toolgw.TabLog},
 		Description: "Read a tab's console and uncaught errors, kept across navigation and after it closes. " +

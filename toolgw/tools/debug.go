@@ -14,7 +14,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_debug", Group: groupDebug, Position: 1, Timeout: 30 * time.Second,
 		Description: "Control the page's JavaScript debugger. A stop comes back with its call frames, source line and local variables; " +
 			"eval runs in a paused frame.",

@@ -11,7 +11,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_dialog", Group: groupInteraction, Position: 7, Timeout: actionLimit,
 		Traits:      toolgw.Traits{Acts: true}, // It does not queue: the call that has the turn may be waiting for the answer.
 		Description: "Accept or dismiss the page's open alert, confirm or prompt. text answers a prompt.",

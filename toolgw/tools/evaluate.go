@@ -16,7 +16,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_evaluate", Group: groupNavigation, Position: 2, Timeout: 45 * time.Second, Traits: ActsInTurn,
 		Description: "Run JavaScript in the page and return its value. Top-level await works. While paused, it runs in the top call frame.",
 	}, evaluate)
@@ -68,7 +68,7 @@ func (a *evaluateArgs) run(ctx context.Context, tab *target.Tab, frame *target.D
 // trimValue cuts a value, which may be nil, down to the limits.
 func (c *Call) trimValue(value *page.Value) *page.Value {
 	if value != nil {
-		value.Value = c.trim(value.Value)
+		value.Value = c.Trim(value.Value)
 		value.ExceptionDetails = events.Cut(value.ExceptionDetails, events.MaxText)
 	}
 	return value

@@ -17,7 +17,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_fill", Group: groupInteraction, Position: 3, Timeout: 2 * actionLimit, Traits: ActsInTurn,
 		Description: "Set form fields in the page and read them back: text, select, checkbox or radio (true/false), date, range, editor. " +
 			"files uploads; secret types a saved secret by name.",

@@ -20,7 +20,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_input", Group: groupInteraction, Position: 5, Timeout: actionLimit, Traits: ActsInTurn,
 		Description: "In the page, press a key such as Control+A, hover, scroll by dx, dy or to an element, or drag to a place or by dx, dy.",
 	}, sendInput)

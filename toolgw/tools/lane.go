@@ -11,14 +11,14 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "browser_lane", Group: GroupHarness, Position: 4, Timeout: wire.SetupTime,
 		Description: "Open, list or close browser lanes. Each has its own tab, and they run in parallel. They share logins unless opened isolated.",
 	}, manageLane)
 
 	release := control(wire.ControlRelease, toolgw.OnLane)
 	release.ClosesLane = true
-	register(release, func(ctx context.Context, c *Call, _ *InLane) (*toolgw.LaneClosed, error) { return closeLane(ctx, c) })
+	Register(release, func(ctx context.Context, c *Call, _ *InLane) (*toolgw.LaneClosed, error) { return closeLane(ctx, c) })
 }
 
 type laneArgs struct {

@@ -16,7 +16,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_navigate", Group: groupNavigation, Position: 1, Timeout: 90 * time.Second, Traits: ActsInTurn,
 		Description: "Open a URL in Chrome, or go back, forward or reload, and wait for the load. " +
 			"Each lane (task) has its own tab: any chrome_ tool takes lane to use another, or targetId for one tab.",
@@ -83,6 +83,12 @@ func (c *Call) ConfineFiles(ctx context.Context, tab *target.Tab, url string) er
 		return nil
 	}
 	return c.Lane.ConfineFiles(ctx, tab, c.Files().Roots)
+}
+
+// Reload loads a tab's page again, as chrome_navigate would.
+func (c *Call) Reload(ctx context.Context, tab *target.Tab) error {
+	_, err := c.visit(ctx, tab, &navigateArgs{Action: "reload"})
+	return err
 }
 
 // visit navigates to a URL that has been checked.

@@ -18,14 +18,14 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_network", Group: groupDiagnostics, Position: 2, Timeout: wire.SetupTime,
 		Traits: toolgw.Traits{ReadOnly: true, ReadsLog: toolgw.TabLog},
 		Description: "List a tab's requests, kept across navigation: the newest, or those after cursor (0 for all). " +
 			"With requestId: headers, timing, redirects, WebSocket frames and body.",
 	}, readNetwork)
 
-	register(control(wire.ControlBody, toolgw.OnTab), previewBody)
+	Register(control(wire.ControlBody, toolgw.OnTab), previewBody)
 }
 
 const (

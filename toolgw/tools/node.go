@@ -14,22 +14,22 @@ import (
 func init() {
 	catalog := control(wire.ControlCatalog, toolgw.OnCaller)
 	catalog.Unmasked = true
-	register(catalog, listCatalog)
+	Register(catalog, listCatalog)
 
 	metrics := control(wire.ControlMetrics, toolgw.OnHubForOperator)
 	metrics.Unmasked = true
-	register(metrics, readMetrics)
+	Register(metrics, readMetrics)
 
-	register(control(wire.ControlStatus, toolgw.OnHub), nodeStatus)
-	register(control(wire.ControlSync, toolgw.OnHub), syncLog)
-	register(control(wire.ControlAudit, toolgw.OnHub), auditRecord)
-	register(control(wire.ControlConnect, toolgw.OnHubForOperator), connect)
-	register(control(wire.ControlDisconnect, toolgw.OnHubForOperator), disconnect)
-	register(control(wire.ControlStop, toolgw.OnCaller), stop)
+	Register(control(wire.ControlStatus, toolgw.OnHub), nodeStatus)
+	Register(control(wire.ControlSync, toolgw.OnHub), syncLog)
+	Register(control(wire.ControlAudit, toolgw.OnHub), auditRecord)
+	Register(control(wire.ControlConnect, toolgw.OnHubForOperator), connect)
+	Register(control(wire.ControlDisconnect, toolgw.OnHubForOperator), disconnect)
+	Register(control(wire.ControlStop, toolgw.OnCaller), stop)
 
 	// A hub has controls of these names in their place.
 	for _, name := range []string{wire.ControlInvite, wire.ControlRevoke, wire.ControlDrain} {
-		register(control(name, toolgw.OnHubForOperator), refuseAsNoHub)
+		Register(control(name, toolgw.OnHubForOperator), refuseAsNoHub)
 	}
 }
 

@@ -18,8 +18,8 @@ import (
 // This file has the controls by which a panel watches a node.
 
 func init() {
-	register(control(wire.ControlWatch, toolgw.OnHub), watch)
-	register(control(wire.ControlUnwatch, toolgw.OnHub), unwatch)
+	Register(control(wire.ControlWatch, toolgw.OnHub), watch)
+	Register(control(wire.ControlUnwatch, toolgw.OnHub), unwatch)
 }
 
 func watch(ctx context.Context, c *Call, args *wire.WatchArgs) (*toolgw.Overview, error) {

@@ -14,7 +14,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_cdp", Group: groupRaw, Timeout: 30 * time.Second, Traits: ActsInTurn,
 		Description: "Send any Chrome DevTools Protocol command: to a session or target if given, else to the browser or, for page commands, your tab.",
 	}, sendRaw)
@@ -65,5 +65,5 @@ func sendRaw(ctx context.Context, c *Call, args *rawArgs) (*rawResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &rawResult{c.trim(result)}, nil
+	return &rawResult{c.Trim(result)}, nil
 }

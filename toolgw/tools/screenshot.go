@@ -15,7 +15,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_screenshot", Group: groupInteraction, Position: 8, Timeout: actionLimit, Traits: ReadsAtOnce,
 		Description: "Capture the page's viewport, full length or one element. Pixels are click coordinates, unless the result has scale or an area. " +
 			"persist saves a file instead.",

@@ -17,10 +17,10 @@ import (
 // This file has the controls that change settings.
 
 func init() {
-	register(control(wire.ControlSettings, toolgw.OnCaller), applySettings)
-	register(control(wire.ControlSave, toolgw.OnHubForOperator), saveSettings)
-	register(control(wire.ControlSecret, toolgw.OnHubForOperator), saveSecret)
-	register(control(wire.ControlLaunch, toolgw.OnHubForOperator), launch)
+	Register(control(wire.ControlSettings, toolgw.OnCaller), applySettings)
+	Register(control(wire.ControlSave, toolgw.OnHubForOperator), saveSettings)
+	Register(control(wire.ControlSecret, toolgw.OnHubForOperator), saveSecret)
+	Register(control(wire.ControlLaunch, toolgw.OnHubForOperator), launch)
 }
 
 func applySettings(_ context.Context, c *Call, given *settings.Given) (*none, error) {

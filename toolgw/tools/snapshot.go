@@ -16,7 +16,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_snapshot", Group: groupInteraction, Position: 1, Timeout: wire.SetupTime, Traits: ReadsInTurn,
 		Description: "Outline the page, frames included: roles, names, values, and refs such as e12 to act on. " +
 			"find keeps matching parts; diff gives only changes since your last outline.",

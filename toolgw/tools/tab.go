@@ -13,7 +13,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_tab", Group: groupNavigation, Position: 4, Timeout: 90 * time.Second, Traits: ActsInTurn,
 		Description: "Open a new Chrome tab, select one as your current tab, close one, or show one to the person.",
 	}, manageTab)

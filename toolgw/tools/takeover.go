@@ -14,10 +14,10 @@ import (
 // This file has the controls by which a person uses a tab through the panel.
 
 func init() {
-	register(control(wire.ControlRecord, toolgw.OnTab), startRecordingTab)
-	register(control(wire.ControlTake, toolgw.OnTab), takeOver)
-	register(control(wire.ControlInput, toolgw.OnTab), perform)
-	register(control(wire.ControlHandBack, toolgw.OnTab), handBack)
+	Register(control(wire.ControlRecord, toolgw.OnTab), startRecordingTab)
+	Register(control(wire.ControlTake, toolgw.OnTab), takeOver)
+	Register(control(wire.ControlInput, toolgw.OnTab), perform)
+	Register(control(wire.ControlHandBack, toolgw.OnTab), handBack)
 }
 
 func startRecordingTab(ctx context.Context, c *Call, args *wire.TabArgs) (*none, error) {

@@ -13,7 +13,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_list_targets", Group: groupNavigation, Position: 3, Timeout: wire.SetupTime, Traits: ReadsAtOnce,
 		Description: "List Chrome's tabs and workers, with their ids and lanes. isDefault marks your current tab.",
 	}, listTargets)

@@ -16,7 +16,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_timeline", Group: groupDiagnostics, Position: 3, Timeout: wire.SetupTime,
 		Traits: toolgw.Traits{ReadOnly: true, ReadsLog: toolgw.LaneLog},
 		Description: "Recall what a lane did in Chrome: its tool calls, each with the navigations, requests and errors that followed. " +
@@ -24,7 +24,7 @@ func init() {
 	}, readTimeline)
 
 	// The panel's look is no tool call, or it would fill the journal that it shows.
-	register(control(wire.ControlTimeline, toolgw.OnTab), func(ctx context.Context, c *Call, args *wire.TimelineArgs) (*timelineResult, error) {
+	Register(control(wire.ControlTimeline, toolgw.OnTab), func(ctx context.Context, c *Call, args *wire.TimelineArgs) (*timelineResult, error) {
 		return readTimeline(ctx, c, &timelineArgs{Limit: &args.Limit})
 	})
 }

@@ -48,7 +48,8 @@ type Set struct {
 // registered is filled before main starts, and only read after.
 var registered []func(*Set) *toolgw.Tool
 
-func register[In, Out any](tool toolgw.Tool, run func(context.Context, *Call, *In) (Out, error)) {
+// Register adds a tool to every Set. It is for init.
+func Register[In, Out any](tool toolgw.Tool, run func(context.Context, *Call, *In) (Out, error)) {
 	registered = append(registered, func(s *Set) *toolgw.Tool { return Define(s, tool, run) })
 }
 

@@ -18,8 +18,8 @@ const (
 	maxValueChars  = 262_144
 )
 
-// trim cuts a JSON value down to the limits, keeping the order of its keys.
-func (c *Call) trim(value jsonx.Raw) jsonx.Raw {
+// Trim cuts a JSON value down to the limits, keeping the order of its keys.
+func (c *Call) Trim(value jsonx.Raw) jsonx.Raw {
 	if value == nil {
 		return nil
 	}

@@ -18,11 +18,11 @@ func init() {
 	open := control(wire.TunnelOpen, toolgw.OnLane)
 	open.Group = groupRaw
 	open.Timeout = wire.TunnelLimit
-	register(open, openTunnel)
+	Register(open, openTunnel)
 
 	send := control(wire.TunnelSend, toolgw.OnLane)
 	send.Group = groupRaw
-	register(send, sendToTunnel)
+	Register(send, sendToTunnel)
 }
 
 // tunnelPiece is the most of Chrome's messages that goes out at a time.

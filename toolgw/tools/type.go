@@ -15,7 +15,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_type", Group: groupInteraction, Position: 4, Timeout: actionLimit, Traits: ActsInTurn,
 		Description: "Type real keys into a page element, or at the focus, keeping its text. \\n presses Enter.",
 	}, typeText)

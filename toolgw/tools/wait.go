@@ -17,7 +17,7 @@ import (
 )
 
 func init() {
-	register(toolgw.Tool{
+	Register(toolgw.Tool{
 		Name: "chrome_wait", Group: groupInteraction, Position: 6, Timeout: 45 * time.Second,
 		Traits: toolgw.Traits{Acts: true, Queues: true, ReadOnly: true},
 		Description: "Wait for one thing in the page: text to appear or go, a selector to show, part of the URL, the network to go idle, " +

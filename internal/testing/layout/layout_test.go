@@ -26,11 +26,11 @@ var mayImport = map[string]string{
 	"actors/browser":         "actors actors/target events",
 	"actors/lane/...":        "actors actors/browser actors/lane actors/target actors/target/capture buffers events",
 
-	"toolgw/wire":    "events",
-	"toolgw":         "toolgw/wire actors actors/lane actors/browser buffers events",
-	"toolgw/tools":   "toolgw toolgw/wire actors/... buffers events",
-	"toolgw/harness": "toolgw toolgw/wire toolgw/tools actors/... buffers events",
-	"toolgw/farm":    "toolgw toolgw/wire actors buffers events",
+	"toolgw/wire":      "events",
+	"toolgw":           "toolgw/wire actors actors/lane actors/browser buffers events",
+	"toolgw/tools/...": "toolgw toolgw/wire toolgw/tools actors/... buffers events",
+	"toolgw/harness":   "toolgw toolgw/wire toolgw/tools/... actors/... buffers events",
+	"toolgw/farm":      "toolgw toolgw/wire actors buffers events",
 
 	// The fronts, which reach no actor, not even through each other.
 	"toolgw/export":  "toolgw/wire events",

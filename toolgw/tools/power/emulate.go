@@ -1,4 +1,4 @@
-package tools
+package power
 
 import (
 	"cmp"
@@ -6,12 +6,13 @@ import (
 
 	"github.com/cdp-node/cdp-node/internal/emulation"
 	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/tools"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func init() {
-	register(toolgw.Tool{
-		Name: "chrome_emulate", Group: "emulate", Timeout: wire.SetupTime, Traits: ActsInTurn,
+	tools.Register(toolgw.Tool{
+		Name: "chrome_emulate", Group: "emulate", Timeout: wire.SetupTime, Traits: tools.ActsInTurn,
 		Description: "Emulate a device, viewport, user agent, colour scheme, locale, time zone, location, slow CPU, slow network or no network " +
 			"in all of your lane's Chrome tabs, present and future. " +
 			"A call changes only what it names; 0, false or an empty text ends one option, and reset all. " +
@@ -51,7 +52,7 @@ type locationArgs struct {
 	Accuracy  float64  `json:"accuracy,omitempty" range:"0..1000000" doc:"In metres; default 10"`
 }
 
-func override[T any](value, with *T) { *value = valueOr(with, *value) }
+func override[T any](value, with *T) { *value = *cmp.Or(with, value) }
 
 // over gives the options that result from the call.
 func (a *emulateArgs) over(o emulation.Options) (_ emulation.Options, err error) {
@@ -105,8 +106,8 @@ type emulateResult struct {
 	Emulating emulation.Options `json:"emulating"`
 }
 
-func emulate(ctx context.Context, c *Call, args *emulateArgs) (*emulateResult, error) {
-	l, err := c.wholeLane()
+func emulate(ctx context.Context, c *tools.Call, args *emulateArgs) (*emulateResult, error) {
+	l, err := wholeLane(c)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package tools
+package power
 
 import (
 	"bytes"
@@ -17,12 +17,13 @@ import (
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target/capture"
 	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/tools"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func init() {
-	register(toolgw.Tool{
-		Name: "chrome_pdf", Group: "pdf", Timeout: captureTime, Traits: ActsInTurn,
+	tools.Register(toolgw.Tool{
+		Name: "chrome_pdf", Group: "pdf", Timeout: captureTime, Traits: tools.ActsInTurn,
 		Description: "Print the page of a Chrome tab to a PDF file, with its print styles.",
 	}, printPDF)
 }
@@ -103,7 +104,7 @@ func (a *pdfArgs) CheckArgs() error {
 	if err != nil {
 		return err
 	}
-	scale := valueOr(a.Scale, 1)
+	scale := *cmp.Or(a.Scale, new(1.0))
 	if scale < 0.1 || scale > 2 {
 		return toolgw.Invalid("scale must be from 0.1 to 2", "1 is the page's own size")
 	}
@@ -116,7 +117,7 @@ func (a *pdfArgs) CheckArgs() error {
 		MarginRight:       &margins[1],
 		MarginBottom:      &margins[2],
 		MarginLeft:        &margins[3],
-		PrintBackground:   new(valueOr(a.Background, true)),
+		PrintBackground:   cmp.Or(a.Background, new(true)),
 		Scale:             &scale,
 		PageRanges:        &a.Pages,
 	}
@@ -142,13 +143,13 @@ func (p *pageCounter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func printPDF(ctx context.Context, c *Call, args *pdfArgs) (*pdfResult, error) {
+func printPDF(ctx context.Context, c *tools.Call, args *pdfArgs) (*pdfResult, error) {
 	tab, err := c.Page(ctx, lane.Use)
 	if err != nil {
 		return nil, err
 	}
 	var counter pageCounter
-	saved, err := c.save(args.Path, "page-*.pdf", func(file *os.File) error {
+	saved, err := save(c, args.Path, "page-*.pdf", func(file *os.File) error {
 		return capture.PrintPDF(ctx, tab, args.print, io.MultiWriter(file, &counter))
 	})
 	if err != nil {

@@ -1,4 +1,4 @@
-package tools
+package power
 
 import (
 	"cmp"
@@ -12,12 +12,13 @@ import (
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/files"
 	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/tools"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func init() {
-	register(toolgw.Tool{
-		Name: "chrome_trace", Group: "trace", Timeout: captureTime, Traits: ActsInTurn,
+	tools.Register(toolgw.Tool{
+		Name: "chrome_trace", Group: "trace", Timeout: captureTime, Traits: tools.ActsInTurn,
 		Description: "Record a Chrome tab to a file: start, act with other tools, then stop. " +
 			"A performance trace answers with LCP, CLS, the slowest interaction, long tasks and blocking requests; " +
 			"a cpu profile with the busiest functions; a video is an MP4. The action heap takes a heap snapshot at once. " +
@@ -54,7 +55,7 @@ type traceResult struct {
 	capture.Recorded
 }
 
-func trace(ctx context.Context, c *Call, args *traceArgs) (*traceResult, error) {
+func trace(ctx context.Context, c *tools.Call, args *traceArgs) (*traceResult, error) {
 	if args.Action == "stop" {
 		return stopRecording(ctx, c, args)
 	}
@@ -66,7 +67,7 @@ func trace(ctx context.Context, c *Call, args *traceArgs) (*traceResult, error) 
 		return startRecording(ctx, c, tab, args)
 	}
 	result := &traceResult{Kind: "heap"}
-	result.savedFile, err = c.save(args.Path, "heap-*.heapsnapshot", func(file *os.File) (err error) {
+	result.savedFile, err = save(c, args.Path, "heap-*.heapsnapshot", func(file *os.File) (err error) {
 		result.Summary, err = capture.SnapshotHeap(ctx, tab, file)
 		return err
 	})
@@ -76,7 +77,7 @@ func trace(ctx context.Context, c *Call, args *traceArgs) (*traceResult, error) 
 	return result, nil
 }
 
-func startRecording(ctx context.Context, c *Call, tab *target.Tab, args *traceArgs) (*traceResult, error) {
+func startRecording(ctx context.Context, c *tools.Call, tab *target.Tab, args *traceArgs) (*traceResult, error) {
 	kind := cmp.Or(args.Kind, capture.Performance)
 	recordings, err := c.Lane.Recordings(ctx)
 	if err != nil {
@@ -95,13 +96,13 @@ func startRecording(ctx context.Context, c *Call, tab *target.Tab, args *traceAr
 	}
 	c.Lane.AddRecording(recording)
 	if args.Reload {
-		_, err = c.visit(ctx, tab, &navigateArgs{Action: "reload"})
+		err = c.Reload(ctx, tab)
 	}
 	return &traceResult{Kind: kind, Recording: true}, err
 }
 
-func stopRecording(ctx context.Context, c *Call, args *traceArgs) (*traceResult, error) {
-	to, err := c.destination(args.Path)
+func stopRecording(ctx context.Context, c *tools.Call, args *traceArgs) (*traceResult, error) {
+	to, err := destination(c, args.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -132,6 +133,6 @@ func stopRecording(ctx context.Context, c *Call, args *traceArgs) (*traceResult,
 	if err != nil {
 		return nil, err
 	}
-	saved, err := c.handOver(recording.Path, to)
+	saved, err := handOver(c, recording.Path, to)
 	return &traceResult{Kind: recording.Kind, savedFile: saved, Recorded: recorded}, err
 }

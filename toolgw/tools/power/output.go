@@ -1,4 +1,4 @@
-package tools
+package power
 
 import (
 	"errors"
@@ -11,6 +11,7 @@ import (
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/files"
 	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/tools"
 )
 
 // captureTime bounds a call that makes a large file.
@@ -23,7 +24,7 @@ type savedFile struct {
 }
 
 // readFile reads a file that the caller named, of up to limit bytes.
-func (c *Call) readFile(name string, limit int64) ([]byte, error) {
+func readFile(c *tools.Call, name string, limit int64) ([]byte, error) {
 	path, size, err := c.Files().Readable(name)
 	if err != nil {
 		return nil, err
@@ -34,17 +35,8 @@ func (c *Call) readFile(name string, limit int64) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// writeOutput makes a file in the home's output folder, named as for files.Create, and gives the path for the result.
-func (c *Call) writeOutput(pattern string, content []byte) (string, error) {
-	path, err := files.Write(c.Settings, pattern, content)
-	if err != nil {
-		return "", err
-	}
-	return c.Deliver(files.Output, path), nil
-}
-
 // destination checks, before any work is done, where a caller wants a file. It is empty for the home's output folder.
-func (c *Call) destination(path string) (string, error) {
+func destination(c *tools.Call, path string) (string, error) {
 	if path == "" {
 		return "", nil
 	}
@@ -59,8 +51,8 @@ func (c *Call) destination(path string) (string, error) {
 }
 
 // save has write fill a new file, and moves it to path. pattern names it, as for files.Create, if path is empty.
-func (c *Call) save(path, pattern string, write func(*os.File) error) (*savedFile, error) {
-	to, err := c.destination(path)
+func save(c *tools.Call, path, pattern string, write func(*os.File) error) (*savedFile, error) {
+	to, err := destination(c, path)
 	if err != nil {
 		return nil, err
 	}
@@ -73,11 +65,11 @@ func (c *Call) save(path, pattern string, write func(*os.File) error) (*savedFil
 		_ = os.Remove(file.Name())
 		return nil, err
 	}
-	return c.handOver(file.Name(), to)
+	return handOver(c, file.Name(), to)
 }
 
 // handOver moves a finished file to its destination, if it has one. What was there is replaced whole or not at all.
-func (c *Call) handOver(from, to string) (*savedFile, error) {
+func handOver(c *tools.Call, from, to string) (*savedFile, error) {
 	info, err := os.Stat(from)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package tools
+package power
 
 import (
 	"cmp"
@@ -16,12 +16,13 @@ import (
 	"github.com/cdp-node/cdp-node/internal/mask"
 	"github.com/cdp-node/cdp-node/internal/route"
 	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/tools"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 func init() {
-	register(toolgw.Tool{
-		Name: "chrome_route", Group: "route", Timeout: wire.SetupTime, Traits: ActsInTurn,
+	tools.Register(toolgw.Tool{
+		Name: "chrome_route", Group: "route", Timeout: wire.SetupTime, Traits: tools.ActsInTurn,
 		Description: "Add, list, remove or clear rules for the requests of your lane's Chrome tabs, with their frames and workers. " +
 			"A rule can delay a request, and either block it, answer it with a mock (status, body, responseHeaders), " +
 			"or send it on with headers or HTTP basic sign-in. All rules that match apply; the newest wins a conflict.",
@@ -59,7 +60,8 @@ func (a *routeArgs) CheckArgs() error {
 	if string(a.Body) == "null" {
 		a.Body = nil
 	}
-	effects := countTrue(a.Block, a.answers(), len(a.Headers) > 0 || a.Username != "" || a.Password != "")
+	sendsOn := len(a.Headers) > 0 || a.Username != "" || a.Password != ""
+	hasEffect := a.Block || a.answers() || sendsOn
 	switch {
 	case (a.ID != "") != (a.Action == "remove"):
 		return toolgw.Invalid("remove needs an id, and no other action takes one", "list shows the ids; clear removes all rules")
@@ -69,9 +71,9 @@ func (a *routeArgs) CheckArgs() error {
 		return nil
 	case a.URL == "":
 		return toolgw.Invalid("add needs a url pattern", "write it like https://example.com/api/*")
-	case effects > 1:
+	case a.Block && a.answers(), a.Block && sendsOn, a.answers() && sendsOn:
 		return toolgw.Invalid("a rule blocks a request, answers it or sends it on with headers, but only one of these", "a mock's headers go in responseHeaders")
-	case effects == 0 && a.DelayMs == 0:
+	case !hasEffect && a.DelayMs == 0:
 		return toolgw.Invalid("the rule would do nothing", "give block, delayMs, status, body, headers, or username and password")
 	case a.Body != nil && a.BodyPath != "":
 		return toolgw.Invalid("give either body or bodyPath", "leave one out")
@@ -79,14 +81,14 @@ func (a *routeArgs) CheckArgs() error {
 	return nil
 }
 
-func (c *Call) answerOf(args *ruleArgs) (answer *route.Answer, err error) {
-	answer = &route.Answer{Status: valueOr(args.Status, http.StatusOK), Body: args.Body, Headers: map[string]string{}}
+func answerOf(c *tools.Call, args *ruleArgs) (answer *route.Answer, err error) {
+	answer = &route.Answer{Status: *cmp.Or(args.Status, new(http.StatusOK)), Body: args.Body, Headers: map[string]string{}}
 	var text string
 	if jsonx.Unmarshal(args.Body, &text) == nil {
 		answer.Body = []byte(text)
 	}
 	if args.BodyPath != "" {
-		if answer.Body, err = c.readFile(args.BodyPath, wire.MaxArguments); err != nil {
+		if answer.Body, err = readFile(c, args.BodyPath, wire.MaxArguments); err != nil {
 			return nil, err
 		}
 	}
@@ -147,8 +149,8 @@ type routeResult struct {
 	Removed *int          `json:"removed,omitempty"`
 }
 
-func manageRoutes(ctx context.Context, c *Call, args *routeArgs) (*routeResult, error) {
-	l, err := c.wholeLane()
+func manageRoutes(ctx context.Context, c *tools.Call, args *routeArgs) (*routeResult, error) {
+	l, err := wholeLane(c)
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +168,7 @@ func manageRoutes(ctx context.Context, c *Call, args *routeArgs) (*routeResult, 
 		}
 		return &routeResult{Removed: &removed}, err
 	}
-	rule, err := c.ruleOf(&args.ruleArgs)
+	rule, err := ruleOf(c, &args.ruleArgs)
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +178,7 @@ func manageRoutes(ctx context.Context, c *Call, args *routeArgs) (*routeResult, 
 	return &routeResult{Rule: new(listRule(rule))}, nil
 }
 
-func (c *Call) ruleOf(args *ruleArgs) (*route.Rule, error) {
+func ruleOf(c *tools.Call, args *ruleArgs) (*route.Rule, error) {
 	rule := &route.Rule{
 		URL:          args.URL,
 		Method:       args.Method,
@@ -188,7 +190,7 @@ func (c *Call) ruleOf(args *ruleArgs) (*route.Rule, error) {
 		Password:     args.Password,
 	}
 	if args.answers() {
-		answer, err := c.answerOf(args)
+		answer, err := answerOf(c, args)
 		if err != nil {
 			return nil, err
 		}

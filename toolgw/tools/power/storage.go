@@ -1,4 +1,4 @@
-package tools
+package power
 
 import (
 	"context"
@@ -22,6 +22,7 @@ import (
 	"github.com/cdp-node/cdp-node/internal/settings"
 	"github.com/cdp-node/cdp-node/internal/webstate"
 	"github.com/cdp-node/cdp-node/toolgw"
+	"github.com/cdp-node/cdp-node/toolgw/tools"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
@@ -32,8 +33,8 @@ const (
 )
 
 func init() {
-	register(toolgw.Tool{
-		Name: "chrome_storage", Group: "storage", Timeout: captureTime, Traits: ActsInTurn,
+	tools.Register(toolgw.Tool{
+		Name: "chrome_storage", Group: "storage", Timeout: captureTime, Traits: tools.ActsInTurn,
 		Description: "List, set or clear the cookies and local storage of the current Chrome page, or of a url. Values are masked unless you give reveal. " +
 			"save writes the sign-in state of the sites that your lane has visited to a file in Playwright's storageState format, " +
 			"and load brings such a file into a lane.",
@@ -110,7 +111,7 @@ func (a *storageArgs) meansPage() bool {
 
 // storageCall is a call of chrome_storage with its tab.
 type storageCall struct {
-	*Call
+	*tools.Call
 	args   *storageArgs
 	origin string // The one site that is meant, if any.
 	local  *storage.Local
@@ -149,11 +150,11 @@ func abridge(list []string) []string {
 	return list
 }
 
-func manageStorage(ctx context.Context, c *Call, args *storageArgs) (_ any, err error) {
+func manageStorage(ctx context.Context, c *tools.Call, args *storageArgs) (_ any, err error) {
 	var loaded *webstate.State
 	var skipped []string
 	if args.Action == "load" {
-		if loaded, skipped, err = c.readState(args.Path); err != nil {
+		if loaded, skipped, err = readState(c, args.Path); err != nil {
 			return nil, err
 		}
 	}
@@ -203,8 +204,8 @@ func manageStorage(ctx context.Context, c *Call, args *storageArgs) (_ any, err 
 	return s.saveState(state)
 }
 
-func (c *Call) readState(path string) (*webstate.State, []string, error) {
-	file, err := c.readFile(path, maxStateBytes)
+func readState(c *tools.Call, path string) (*webstate.State, []string, error) {
+	file, err := readFile(c, path, maxStateBytes)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -313,7 +314,7 @@ func (s *storageCall) list(state *webstate.State) jsonx.Raw {
 	}
 	listing, _ := jsonx.Marshal(map[string]any{"cookies": cookies, "localStorage": items})
 	if s.Request.ForModel {
-		return s.trim(listing)
+		return s.Trim(listing)
 	}
 	return listing
 }
@@ -338,7 +339,7 @@ func (s *storageCall) clear(ctx context.Context, state *webstate.State) (*storag
 }
 
 func (s *storageCall) saveState(state *webstate.State) (*storageResult, error) {
-	saved, err := s.save(s.args.Path, "state-*.json", func(file *os.File) error {
+	saved, err := save(s.Call, s.args.Path, "state-*.json", func(file *os.File) error {
 		encoder := json.NewEncoder(file)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
