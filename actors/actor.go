@@ -45,7 +45,7 @@ type Actor[S any] struct {
 
 	cost atomic.Int64 // Of the messages that have not run yet.
 
-	watches []*watch[S] // The loop's own.
+	watches []*watch[S] // Only the loop touches these.
 }
 
 type message[S any] struct {
@@ -101,8 +101,12 @@ func (a *Actor[S]) charge(cost int64) {
 }
 
 // Ask runs a message and waits for it, and so for all that was sent before it.
+// It fails if the actor has stopped or the message panics.
 func (a *Actor[S]) Ask(run func(*S)) error {
-	return a.Until(context.Background(), func(s *S) bool { run(s); return true })
+	return a.Until(context.Background(), func(s *S) bool {
+		run(s)
+		return true
+	})
 }
 
 // Until waits for a condition, which is tried on the actor's loop now and after
@@ -114,7 +118,8 @@ func (a *Actor[S]) Until(ctx context.Context, holds func(*S) bool) error {
 			a.watches = append(a.watches, w)
 		}
 	})
-	for cancelled := ctx.Done(); ; {
+	cancelled := ctx.Done()
+	for {
 		select {
 		case err := <-w.result:
 			return err

@@ -46,7 +46,9 @@ func TestOnlyOfferedMessagesAreRefusedPastTheBudget(t *testing.T) {
 	a.Tell(add(4))
 	close(stalled)
 	var seen []int
-	_ = a.Ask(func(c *counter) { seen = c.seen })
+	if err := a.Ask(func(c *counter) { seen = c.seen }); err != nil {
+		t.Fatal(err)
+	}
 	if !slices.Equal(accepted, []bool{true, false, true}) || !slices.Equal(seen, []int{1, 3, 4}) {
 		t.Errorf("accepted %v, and ran %v", accepted, seen)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/emulation"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/seal"
 	"github.com/cdp-node/cdp-node/internal/settings"
@@ -95,7 +96,7 @@ func Start(ctx context.Context, config Config) (*Registry, error) {
 		return nil, err
 	}
 	r.Browser = browser.Start(browser.Config{
-		Env:       target.Env{Log: config.Log, Settings: config.Settings, NextRef: refs.next, Grants: &target.Grants{}, Visited: r.visited},
+		Env:       target.Env{Log: config.Log, Settings: config.Settings, NextRef: refs.next, Grants: &emulation.Grants{}, Visited: r.visited},
 		Owners:    r,
 		Heartbeat: config.Heartbeat,
 	})

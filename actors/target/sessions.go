@@ -11,6 +11,7 @@ import (
 	"github.com/cdp-node/cdp-node/actors/target/debug"
 	"github.com/cdp-node/cdp-node/actors/target/traffic"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
+	"github.com/cdp-node/cdp-node/internal/consoleline"
 	"github.com/cdp-node/cdp-node/internal/emulation"
 	"github.com/cdp-node/cdp-node/internal/files"
 )
@@ -26,7 +27,7 @@ type session struct {
 	messages     int
 	mainWorlds   map[string]int // Execution context ids, by frame id.
 	// Console messages come from two domains, each with its own order.
-	fromRuntime, fromLog replayFilter
+	fromRuntime, fromLog consoleline.ReplayFilter
 }
 
 func (s *session) sender() traffic.Sender { return traffic.Sender{SessionID: s.ID, Source: s.Source()} }
@@ -41,8 +42,8 @@ type Attachment struct {
 // addSession turns recording on, puts the setup in force, and then lets a waiting target run.
 func (s *state) addSession(to *session) {
 	s.sessions[to.ID] = to
-	to.fromRuntime.replayUntil = s.recorded.lastMessage
-	to.fromLog.replayUntil = s.recorded.lastMessage
+	to.fromRuntime.ReplayUntil = s.recorded.lastMessage
+	to.fromLog.ReplayUntil = s.recorded.lastMessage
 	if to.HasDocuments() {
 		to.Send("Inspector.enable", nil)
 		to.Send("Page.enable", cdpconn.Args{"enableFileChooserOpenedEvent": true})

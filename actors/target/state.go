@@ -9,6 +9,7 @@ import (
 	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
+	"github.com/cdp-node/cdp-node/internal/emulation"
 )
 
 // state belongs to the tab's loop.
@@ -30,7 +31,7 @@ type state struct {
 	withheldRequests map[string]bool // Those that were open during a hold.
 
 	unconfirmed  []*cdpconn.Pending // The setup's latest commands.
-	granted      map[grant]bool
+	granted      map[emulation.Grant]bool
 	sharesWorker bool
 }
 
@@ -42,7 +43,7 @@ func newState(t *Tab, setup Setup) *state {
 		page:             pageState{documents: map[string]*Document{}, downloads: map[string]bool{}},
 		refs:             map[int]Node{},
 		withheldRequests: map[string]bool{},
-		granted:          map[grant]bool{},
+		granted:          map[emulation.Grant]bool{},
 	}
 	s.traffic = traffic.New(traffic.Config{Opened: s.requestOpened, Publish: s.publishRequest, ShowURL: CleanURL})
 	s.debugger = debug.New(debug.Config{

@@ -20,6 +20,7 @@ import (
 	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/cdpconn"
+	"github.com/cdp-node/cdp-node/internal/emulation"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/mask"
 	"github.com/cdp-node/cdp-node/internal/settings"
@@ -41,7 +42,7 @@ type Env struct {
 	Settings *settings.Store
 	// NextRef gives a ref number that was never used.
 	NextRef func() int
-	Grants  *Grants
+	Grants  *emulation.Grants
 	Chrome  Chrome
 	// Visited, if set, is told each origin that a lane's tab asks for its page. It must not block.
 	Visited func(lane, origin string)

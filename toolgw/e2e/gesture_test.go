@@ -18,6 +18,8 @@ func TestClickLandsOnTheElementItself(t *testing.T) {
 	for name, tt := range map[string]struct{ page, hits string }{
 		"a row with a button in its middle":   {row + `<button id="delete">Delete</button></div>`, "go"},
 		"a row with a clickable icon":         {row + `<i id="delete" style="cursor:pointer">x</i></div>`, "go"},
+		"a tag with a cross":                  {`<span id="go" role="button" style="cursor:pointer">T<svg id="delete" width="30" height="16"></svg></span>`, "go"},
+		"a button that is just an icon":       {`<span id="go" role="button" style="display:inline-flex"><svg id="icon" width="16" height="16"></svg></span>`, "icon"},
 		"a row with a component":              {row + `<p><template shadowrootmode="open"><button id="delete" style="width:100%"><slot></slot></button></template>Delete</p></div>`, "go"},
 		"a card with a thin rim":              {`<div id="go" aria-label="Open" role="link" style="padding:3px;width:300px"><button id="delete" style="width:100%;height:99px">Delete</button></div>`, "go"},
 		"a label with a link":                 {`<label id="label"><input id="go" type="checkbox" hidden>I <a id="terms" href="#t">accept all the terms</a></label>`, "label,go"},

@@ -30,7 +30,8 @@ function describe(el) {
 
   /** @param {any} at @returns {string} */
   function path(at) {
-    const [own, host] = [marked(at), at.getRootNode().host];
+    const own = marked(at);
+    const { host } = at.getRootNode();
     const twins = [...at.parentNode.children].filter((other) => other.localName === at.localName);
     const step = own ?? CSS.escape(at.localName) + (twins.length > 1 ? `:nth-of-type(${twins.indexOf(at) + 1})` : "");
     if (!own && at.parentElement && at !== document.body) return `${path(at.parentElement)} > ${step}`;
@@ -46,24 +47,19 @@ function describe(el) {
   const caption = [...(field.labels?.[0]?.childNodes ?? [])].filter((node) => !node.contains(el)).map((node) => node.textContent);
   const label = fold(el.getAttribute("aria-label") || caption.join("") || text || el.getAttribute("placeholder") || el.getAttribute("name")).slice(0, 80);
 
-  // Text is the accessible name only where nothing else adds to it, and is known to be unique only in a page of one piece.
-  const named =
-    text &&
-    text === label &&
-    text === fold(el.textContent) &&
-    !marked(el) &&
+  /** @param {any} other */
+  const saysTheSame = (other) =>
+    [other.textContent, other.ariaLabel, other.title, other.value, other.placeholder].some((said) => typeof said === "string" && fold(said) === text);
+  // Text is the accessible name only where nothing else adds to it.
+  const textIsName = () =>
+    text === label && text === fold(el.textContent) && !el.matches("[aria-labelledby]") && !el.querySelector("[alt],[aria-label],[aria-hidden],[title],title");
+  // That it is unique can be known only in a page of one piece.
+  const isUnique = () =>
     window === top &&
     !frames.length &&
     el.getRootNode() === document &&
-    !el.matches("[aria-labelledby]") &&
-    !el.querySelector("[alt],[aria-label],[aria-hidden],[title],title") &&
-    [...document.querySelectorAll(CONTROLS)].every(
-      (/** @type {any} */ other) =>
-        other.contains(el) ||
-        el.contains(other) ||
-        [other.textContent, other.ariaLabel, other.title, other.value, other.placeholder].every((said) => typeof said !== "string" || fold(said) !== text),
-    );
-  if (named) return { name: text, label };
+    [...document.querySelectorAll(CONTROLS)].every((other) => other.contains(el) || el.contains(other) || !saysTheSame(other));
+  if (text && !marked(el) && textIsName() && isUnique()) return { name: text, label };
   const selector = path(el);
   return this.find(selector) === el ? { selector, label } : { label };
 }

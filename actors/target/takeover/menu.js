@@ -7,7 +7,8 @@ function menu(index) {
   const MAX_OPTIONS = 2000;
   /** @type {any} */
   let at = document.activeElement;
-  while ((at?.shadowRoot ?? at?.contentDocument)?.activeElement) at = (at.shadowRoot ?? at.contentDocument).activeElement;
+  const focusedInside = () => (at?.shadowRoot ?? at?.contentDocument)?.activeElement;
+  while (focusedInside()) at = focusedInside();
   if (at?.localName !== "select") return undefined;
   if (index === undefined) {
     // A base-select is drawn in the page, and so is in the picture.

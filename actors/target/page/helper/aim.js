@@ -1,7 +1,7 @@
 // Finding a point at which the pointer reaches an element.
-import { isTiny, widgetOf } from "./controls.js";
+import { isIconIn, isTiny, widgetOf } from "./controls.js";
 import { boxes, fail, imageOf, labelsOf, lineage, unusable } from "./dom.js";
-import { coverAt, obstacleAt } from "./hit.js";
+import { coverAt, obstacleAt, topAt } from "./hit.js";
 import { animatedFor, isOnItsWay, sitOut } from "./motion.js";
 
 /** @import { Point, Problem } from "./dom.js" */
@@ -90,16 +90,24 @@ function* candidates(el, shares) {
   }
 }
 
-/** A point that reaches el as the page now lies. @param {Element} el @param {number[]} shares @param {Wants} wants @returns {Point | Problem} */
+/**
+ * A point that reaches el as the page now lies. One on an icon inside it is the last choice.
+ * @param {Element} el @param {number[]} shares @param {Wants} wants @returns {Point | Problem}
+ */
 function reach(el, shares, wants) {
+  const root = /** @type {Document | ShadowRoot} */ (el.getRootNode());
   let first;
+  let onIcon;
   for (const point of candidates(el, shares)) {
     if (!inViewport(point)) continue;
     const obstacle = obstacleAt(el, point, wants.itself);
-    if (!obstacle) return point;
-    first ??= obstacle;
+    if (obstacle) first ??= obstacle;
+    else if (wants.itself && isIconIn(el, topAt(root, point) ?? el)) onIcon ??= point;
+    else return point;
   }
-  return first ?? OUTSIDE;
+  const onlyPartsInTheWay = onIcon || first?.problem === "filled";
+  if (shares === MIDDLE && onlyPartsInTheWay) return reach(el, COARSE, wants);
+  return onIcon ?? first ?? OUTSIDE;
 }
 
 /** More points that reach el, for when something in an outer document covers the best. @param {Element} el @param {Wants} wants */
@@ -161,7 +169,6 @@ export async function locate(el, wants) {
   if (wants.scrollTo) bring(shown, { block: wants.scrollTo });
 
   let found = reach(el, MIDDLE, wants);
-  if ("problem" in found && found.problem === "filled") found = reach(el, COARSE, wants);
   if ("problem" in found) found = scrollAndReach(el, shown, wants);
   if (!("problem" in found)) return found;
   if (wants.patient) await sitOut(passingFor(el, shown));

@@ -7,6 +7,7 @@ const CONTROL = [TAGS, "[onclick]", "[contenteditable]:not([contenteditable=fals
 const TEXT_FIELD = "textarea,input:is(:not([type]),[type=text],[type=search]),[role=textbox],[role=combobox]";
 /** How far above a field its widget may be. */
 const WIDGET_DEPTH = 3;
+const ICON_SIZE = 48;
 
 /** Whether an element does something of its own when it is clicked. @param {Element} el */
 export const isControl = (el) => el.matches(CONTROL) || (el instanceof HTMLLabelElement && el.control !== null);
@@ -38,6 +39,15 @@ export function withStandIns(el) {
 
 /** A pointer cursor that begins at an element is the usual sign of a listener, which no script can see. @param {Element} el @param {Element} parent */
 const looksClickable = (el, parent) => getComputedStyle(el).cursor === "pointer" && getComputedStyle(parent).cursor !== "pointer";
+
+/** Whether hit is a small picture or sign inside el. It may have a listener of its own, as the cross on a tag does. @param {Element} el @param {Element} hit */
+export function isIconIn(el, hit) {
+  const icon = hit.closest("svg") ?? hit;
+  if (icon === el || !el.contains(icon) || el.matches("a[href],button,svg *")) return false;
+  const { width, height } = icon.getBoundingClientRect();
+  const wordless = icon.localName === "svg" || !/[\p{L}\p{N}]/u.test(icon.textContent ?? "");
+  return width <= ICON_SIZE && height <= ICON_SIZE && wordless;
+}
 
 /** A node's children as they are drawn. @param {Node} node @returns {Node[]} */
 function drawnChildren(node) {
