@@ -45,9 +45,15 @@ func newState(t *Tab, setup Setup) *state {
 		withheldRequests: map[string]bool{},
 		granted:          map[emulation.Grant]bool{},
 	}
-	s.traffic = traffic.New(traffic.Config{Opened: s.requestOpened, Publish: s.publishRequest, ShowURL: CleanURL})
+	post := func(run func()) { t.actor.Tell(func(*state) { run() }) }
+	s.traffic = traffic.New(traffic.Config{
+		Opened:  s.requestOpened,
+		Publish: s.publishRequest,
+		After:   func(delay time.Duration, run func()) { time.AfterFunc(delay, func() { post(run) }) },
+		ShowURL: CleanURL,
+	})
 	s.debugger = debug.New(debug.Config{
-		Post:        func(run func()) { t.actor.Tell(func(*state) { run() }) },
+		Post:        post,
 		MapsChanged: s.storeReady,
 		Policy:      s.loadPolicy,
 		ShowURL:     CleanURL,

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -21,6 +22,8 @@ const (
 	maxOpen = 5000
 	// maxWire bounds the responses that are kept as they came over the wire.
 	maxWire = 64
+	// wireLimit is how long after a CORS failure the response that caused it may still be reported.
+	wireLimit = 250 * time.Millisecond
 )
 
 // Config is what a Table needs of its tab.
@@ -29,6 +32,8 @@ type Config struct {
 	Opened func(*Request)
 	// Publish is told of each change of a request.
 	Publish func(r *Request, eventType string)
+	// After runs a function on the loop, after a delay.
+	After func(time.Duration, func())
 	// ShowURL makes a URL fit to store or show.
 	ShowURL func(string) string
 }
@@ -39,6 +44,7 @@ type Table struct {
 	open    map[string]*Request
 	early   map[string]Mark // Of requests that were intercepted before they were announced.
 	wire    []jsonx.Raw     // The latest responses. They come in no order with a request's other events.
+	hidden  []*Request      // Failed by CORS, and waiting for their response there.
 	frames  []SocketFrame
 	changed time.Time
 	latest  *Request
@@ -160,6 +166,11 @@ func (t *Table) ResponseReceived(from Sender, event *Event) {
 func (t *Table) WireResponse(params jsonx.Raw) {
 	kept := t.wire[max(0, len(t.wire)-maxWire+1):]
 	t.wire = append(kept, params)
+	for _, r := range slices.Clone(t.hidden) {
+		if t.revealResponse(r) {
+			t.close(r)
+		}
+	}
 }
 
 // Ended takes the event with which a request finishes or fails, or a socket closes. It gives the request, if it was known.
@@ -179,15 +190,32 @@ func (t *Table) Ended(event *Event) *Request {
 	case event.ErrorText != "":
 		r.ErrorText = event.ErrorText
 	}
-	if event.CORS.Error != "" && r.Status == 0 {
-		t.revealResponse(r)
+	if r.Status == 0 && hidesResponse(event.CORS.Error) && !t.revealResponse(r) {
+		t.awaitHidden(r)
+	} else {
+		t.close(r)
 	}
-	t.close(r)
 	return r
 }
 
+// hidesResponse tells the CORS errors that judge a response from those for which no request was sent.
+func hidesResponse(corsError string) bool {
+	unsent := strings.Contains(corsError, "Preflight") || corsError == "DisallowedByMode" || corsError == "CorsDisabledScheme"
+	return corsError != "" && !unsent
+}
+
+// awaitHidden keeps a failed request open for a moment, since Chrome may report its response only after the failure.
+func (t *Table) awaitHidden(r *Request) {
+	t.hidden = append(t.hidden, r)
+	t.config.After(wireLimit, func() {
+		if r.Pending {
+			t.close(r)
+		}
+	})
+}
+
 // revealResponse records the answer that CORS kept from the page. Its status is often the real fault.
-func (t *Table) revealResponse(r *Request) {
+func (t *Table) revealResponse(r *Request) (found bool) {
 	for _, params := range slices.Backward(t.wire) {
 		var got struct {
 			Status  int               `json:"statusCode"`
@@ -197,13 +225,15 @@ func (t *Table) revealResponse(r *Request) {
 			r.Status = got.Status
 			r.ResponseHeaders = r.maskHeaders(got.Headers)
 			t.publish(r, events.TypeResponse)
-			return
+			return true
 		}
 	}
+	return false
 }
 
 func (t *Table) close(r *Request) {
 	delete(t.open, r.RequestID)
+	t.hidden = slices.DeleteFunc(t.hidden, func(other *Request) bool { return other == r })
 	r.Pending = false
 	if r.ErrorText != "" {
 		t.publish(r, events.TypeFailed)
@@ -229,7 +259,7 @@ func (t *Table) End(reason string, which func(*Request) bool) {
 	}
 	slices.SortFunc(ended, func(a, b *Request) int { return a.StartedAt.Compare(b.StartedAt) })
 	for _, r := range ended {
-		if r.Status == 0 {
+		if r.Status == 0 && !slices.Contains(t.hidden, r) {
 			r.ErrorText = "canceled: " + reason
 		}
 		t.close(r)
