@@ -73,7 +73,7 @@ func scene(t testing.TB, routes testrig.Routes) (*testrig.Node, *testrig.Caller,
 // waits waits until an expression is true in the panel.
 func (p person) waits(expression string) {
 	p.T.Helper()
-	reply := p.Try("chrome_evaluate", Map{"timeoutMs": 50_000, "expression": "while (!(" + expression + ")) await new Promise(r => setTimeout(r, 5))"})
+	reply := p.Try("chrome_evaluate", Map{"timeoutMs": 50_000, "expression": "while (!(" + expression + ")) await new Promise(r => setTimeout(r, 25))"})
 	if reply.Get("error").Exists() {
 		p.T.Fatalf("waiting for %s: %s\nthe panel shows: %.2000s", expression, reply.Text("error"), p.Eval("document.body.innerText").String())
 	}
