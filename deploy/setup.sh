@@ -110,6 +110,7 @@ test | test-apps | bench)
 		system "two of Debian's HTML manuals, as test pages" debian-faq developers-reference
 	have git || system Git git
 	have ip || system "iproute2, for the tests of a farm across networks" iproute2
+	have mkfs.ext4 || system "e2fsprogs, for the power cuts of the fault run" e2fsprogs
 	have ps || system ps procps
 	packages internal/testing/npm
 	dsh_host

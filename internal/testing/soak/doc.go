@@ -1,3 +1,3 @@
-// Package soak is the fault run: lanes do real work while the node, Chrome, the
-// link between them, Python and the disk fail. It has only tests.
+// Package soak is the fault run: lanes do real work while the node, Chrome, the link between
+// them, Python, the disk and the power fail, and pages misbehave. It has only tests.
 package soak

@@ -1,18 +1,19 @@
 package soak_test
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/settings"
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
-	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
 
 // A fault returns once its cause is gone.
@@ -22,7 +23,6 @@ type injection struct {
 }
 
 var (
-	// The node that attaches lives through the whole run, so that a leak shows.
 	ofAttached = []injection{
 		{"cut the link", func(n *subject, _ *rand.Rand) { n.relay.Cut() }},
 		{"stall the link", (*subject).stallLink},
@@ -30,14 +30,18 @@ var (
 		{"kill a renderer", (*subject).killRenderer},
 		{"kill Python", (*subject).killPython},
 		{"fill the disk", (*subject).fillDisk},
+		{"flood the console", (*subject).flood},
 	}
 	ofLaunching = []injection{
-		{"kill the node", func(n *subject, _ *rand.Rand) { n.restart(func() {}) }},
+		{"kill the node", func(n *subject, _ *rand.Rand) { n.restart(n.Kill, func() {}) }},
 		{"kill the node and tear its last write", (*subject).tearWrite},
 		{"kill its Chrome", func(n *subject, _ *rand.Rand) { kill(int(n.status().Get("browser.pid").Int())) }},
 		{"kill a renderer", (*subject).killRenderer},
 		{"kill Python", (*subject).killPython},
 		{"fill the disk", (*subject).fillDisk},
+		{"cut the power", (*subject).cutPower},
+		{"damage a block", (*subject).damageBlock},
+		{"loop on the history, and kill the node", (*subject).loopHistory},
 	}
 )
 
@@ -58,7 +62,8 @@ func (n *subject) killOne(random *rand.Rand, folder, part string) {
 		}
 		return pids != nil
 	})
-	if slices.Sort(pids); pids != nil {
+	slices.Sort(pids)
+	if pids != nil {
 		kill(pids[random.IntN(len(pids))])
 	}
 }
@@ -80,36 +85,36 @@ func (n *subject) replaceChrome(*rand.Rand) {
 
 // tearWrite leaves the start of a record at the end of the newest block.
 func (n *subject) tearWrite(random *rand.Rand) {
-	n.restart(func() {
-		blocks, _ := filepath.Glob(filepath.Join(n.Home, "store/jetstream/*/streams/EVENTS/msgs/*.blk"))
-		number := func(path string) int { n, _ := strconv.Atoi(strings.TrimSuffix(filepath.Base(path), ".blk")); return n }
-		newest := slices.MaxFunc(blocks, func(a, b string) int { return number(a) - number(b) })
+	n.restart(n.Kill, func() {
+		paths := blocks(n.Home)
+		newest := paths[len(paths)-1]
 		content, err := os.ReadFile(newest)
 		rig.Check(n.t, err)
 		rig.Check(n.t, os.WriteFile(newest, append(content, content[:min(len(content), 1+random.IntN(200))]...), 0o600))
 	})
 }
 
-const diskSize = "4G"
-
-// fillDisk shrinks the home's file system until the store fails, sees a lane's work through, and makes room again.
+// fillDisk leaves the store no room, sees a lane's work through, and makes room again.
 func (n *subject) fillDisk(*rand.Rand) {
 	gaps := n.status().Get("store.gaps").Int()
-	n.await("the disk is full", func() bool {
-		var disk syscall.Statfs_t
-		rig.Check(n.t, syscall.Statfs(n.Home, &disk))
-		return syscall.Mount("", n.Home, "", syscall.MS_REMOUNT, fmt.Sprint("nr_blocks=", disk.Blocks-disk.Bfree+8)) == nil
-	})
+	n.await("the disk is full", n.disk.fill)
 	n.await("the status says that the store fails", func() bool { return n.status().Get("store.error").Exists() })
-	lane := fmt.Sprint("full", n.tally.calls.Load())
+	lane := fmt.Sprint("lane-full", n.run.calls.Load())
+	// These calls have no key, since a call whose key cannot be stored is refused.
+	c := rig.Caller{T: n.t, Client: n.client(), Lane: lane}
+	works := func(tool string, args rig.Map) bool { return !c.Try(tool, args).Get("error").Exists() }
 	n.await("tools work on a full disk", func() bool {
-		_, visited := n.call(lane, "chrome_navigate", rig.Map{"url": n.shop.URL})
-		_, clicked := n.call(lane, "chrome_click", rig.Map{"selector": "input"})
-		_, ran := n.call(lane, "browser_run", rig.Map{"code": "js('1')"})
-		read, _ := n.call(lane, "chrome_console", nil)
-		return visited && clicked && ran && strings.Contains(read.Get("warning").Str, "not being stored")
+		return works("chrome_navigate", rig.Map{"url": n.run.shop.URL}) &&
+			works("chrome_click", rig.Map{"selector": "input"}) &&
+			works("browser_run", rig.Map{"code": "js('1')"}) &&
+			strings.Contains(c.Try("chrome_console", nil).Text("warning"), "not being stored")
 	})
-	rig.Check(n.t, syscall.Mount("", n.Home, "", syscall.MS_REMOUNT, "size="+diskSize))
+	began := time.Now()
+	tab := c.Call("chrome_evaluate", burstOf(lane)).Text("targetId")
+	n.expect(loggedBurst{lane: lane, tab: tab, began: began})
+	c.Call("chrome_console", nil) // It waits until the burst has met the full disk.
+	n.disk.free()
+	n.reopened++
 	n.await("the gap is recorded", func() bool {
 		store := n.status().Get("store")
 		return store.Get("gaps").Int() > gaps && !store.Get("error").Exists()
@@ -117,8 +122,130 @@ func (n *subject) fillDisk(*rand.Rand) {
 	n.close(lane)
 }
 
-func (n *subject) status() rig.Reply {
-	status := rig.Parse(n.t, n.client().Control(n.t.Context(), wire.ControlStatus, nil).JSON)
-	status.Result = status.Get("nodes.0")
-	return status
+// powerCutCost is how far back a power cut may reach. The promise is about a second; the margin is for a loaded machine.
+const powerCutCost = 4 * time.Second
+
+// cutPower ends the node, and loses what its disk had not synced.
+func (n *subject) cutPower(*rand.Rand) {
+	n.checkNothingGone()
+	cut, restore := n.disk.prepareCut()
+	w := n.storedWitness()
+	address := n.Address()
+	store, err := settings.Open(rig.Given(rig.Map{"home": n.Home}))
+	rig.Check(n.t, err)
+	rig.Check(n.t, store.Save(rig.Given(rig.Map{"label": []string{w.lane}})))
+	var cutAt time.Time
+	n.restart(func() {
+		rig.Check(n.t, syscall.Kill(address.Pid, syscall.SIGSTOP))
+		cutAt = time.Now()
+		cut()
+		kill(address.Pid)
+	}, restore)
+
+	if saved, _ := os.ReadFile(filepath.Join(n.Home, settings.FileName)); !bytes.Contains(saved, []byte(w.lane)) {
+		n.t.Errorf("%s: a power cut left the settings as %q", n.name, saved)
+	}
+	if n.Address().Token != address.Token {
+		n.t.Errorf("%s: a power cut changed the token", n.name)
+	}
+	n.questionReaders(w, "lost power|crash")
+	n.close(w.lane)
+	n.closeAgain()
+	found := n.audit()
+	if _, told := found.told[string(events.CauseCrash)]; len(found.gone) > 0 && !told {
+		n.t.Errorf("%s: a power cut took %d lines that were shown, and the export tells only of %v", n.name, len(found.gone), found.told)
+	}
+	cost := max(0, cutAt.Sub(n.writeOff(found.gone)))
+	n.t.Logf("%s: a power cut took %d lines that were shown, in its last %v", n.name, len(found.gone), cost.Round(time.Millisecond))
+	if *onDevice && cost > powerCutCost {
+		n.t.Error("that is too far back")
+	}
+}
+
+// damages are the ways in which a block is spoilt, at a place in it. nil removes the file.
+var damages = []struct {
+	name  string
+	spoil func(block []byte, at int) []byte
+}{
+	{"a flipped bit", func(block []byte, at int) []byte {
+		block[at] ^= 1
+		return block
+	}},
+	{"a page of zeros", func(block []byte, at int) []byte {
+		start := at &^ 4095
+		clear(block[start:min(len(block), start+4096)])
+		return block
+	}},
+	{"a file cut short", func(block []byte, at int) []byte { return block[:at] }},
+	{"a file gone", func([]byte, int) []byte { return nil }},
+}
+
+// damageBlock spoils stored events while the node is stopped, so that no crash can take the blame.
+func (n *subject) damageBlock(*rand.Rand) {
+	n.checkNothingGone()
+	w := n.storedWitness()
+	damage := damages[(int(*seed)+n.damages)%len(damages)]
+	n.damages++
+	n.restart(func() { n.Run("stop") }, func() {
+		for _, path := range slices.Backward(blocks(n.Home)) {
+			block, err := os.ReadFile(path)
+			rig.Check(n.t, err)
+			at := bytes.Index(block, []byte(w.lane+" 100;"))
+			if at < 0 {
+				continue
+			}
+			if spoilt := damage.spoil(block, at); spoilt != nil {
+				rig.Check(n.t, os.WriteFile(path, spoilt, 0o600))
+			} else {
+				rig.Check(n.t, os.Remove(path))
+			}
+			return
+		}
+	})
+
+	if short := n.questionReaders(w, "damage"); !short {
+		n.t.Errorf("%s: %s took nothing from %s", n.name, damage.name, w.lane)
+	}
+	n.close(w.lane)
+	if doctor := n.Run("doctor"); !strings.Contains(doctor.Stdout, "damage") {
+		n.t.Errorf("%s: doctor finds no damage: %+v", n.name, doctor)
+	}
+	found := n.audit()
+	n.writeOff(found.gone)
+	n.damaged += len(found.gone)
+	n.t.Logf("%s: %s took %d lines that were shown; the export tells of %v", n.name, damage.name, len(found.gone), found.told)
+	if found.told[string(events.CauseDamage)] < int64(max(n.damaged, 1)) {
+		n.t.Errorf("%s: damage has taken %d such lines in all", n.name, n.damaged)
+	}
+}
+
+// workBeside has the lanes go through whole cycles, which lose nothing, while a page misbehaves.
+func (n *subject) workBeside(what string) {
+	before := n.timeouts()
+	n.awaitWork("beside " + what)
+	// The short run shares the machine with other tests, so its times say nothing.
+	if late := n.timeouts() - before; late > 0 && *duration > 0 {
+		n.t.Errorf("%s: %d calls of other lanes timed out beside %s", n.name, late, what)
+	}
+}
+
+// flood has a page log long lines, until more have come than are kept.
+func (n *subject) flood(*rand.Rand) {
+	w := n.openWitness(fmt.Sprintf(`var count = 0, flood = setInterval(() => {
+		for (let i = 0; i < 20; i++) console.log("NAME " + count++ + ";" + " lorem".repeat(%d))
+	}, 10)`, *floodWidth/len(" lorem")))
+	n.workBeside("a flood")
+	w.lines = n.evaluate(w, fmt.Sprintf(`while (count <= %d) await new Promise(r => setTimeout(r, 10)); clearInterval(flood); count`, perSubject))
+	if short := n.questionReaders(w, "retention|outran|overrun"); !short {
+		n.t.Errorf("%s: all %d lines of a flood were kept", n.name, w.lines)
+	}
+	n.close(w.lane)
+}
+
+// loopHistory has a page change its history as fast as it can. Its Chrome must still end with the node.
+func (n *subject) loopHistory(*rand.Rand) {
+	w := n.openWitness(`void setInterval(() => { for (let i = 0; i < 20; i++) history.pushState(0, "", "?" + Math.random()) }, 10)`)
+	n.workBeside("a history loop")
+	n.restart(n.Kill, func() {})
+	n.close(w.lane)
 }

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -37,12 +36,14 @@ type shop struct {
 func openShop(t *testing.T) *shop {
 	s := &shop{orders: map[string]int{}}
 	s.Site = rig.Serve(t, rig.Routes{
-		"/":      `<input aria-label="Order" id="order"><button onclick="fetch('/order?' + order.value, {method: 'POST'})">Buy</button><iframe src="CROSS/frame"></iframe>`,
+		"/": `<input aria-label="Order" id="order">
+<button onclick="fetch('/order?' + order.value, {method: 'POST'})">Buy</button><iframe src="CROSS/frame"></iframe>`,
 		"/frame": "<p>A frame of another site",
 		"/order": func(_ http.ResponseWriter, r *http.Request) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			if s.orders[r.URL.RawQuery]++; s.orders[r.URL.RawQuery] > 1 {
+			s.orders[r.URL.RawQuery]++
+			if s.orders[r.URL.RawQuery] > 1 {
 				t.Errorf("the action %s ran twice", r.URL.RawQuery)
 			}
 		},
@@ -56,13 +57,21 @@ func (s *shop) has(order string) bool {
 	return s.orders[order] > 0
 }
 
-// tally is what the workers of all nodes have done.
-type tally struct{ cycles, calls atomic.Int64 }
+// work goes through cycles until ctx ends.
+func (n *subject) work(ctx context.Context, random *rand.Rand) {
+	for ctx.Err() == nil && !n.t.Failed() {
+		if !n.resting.Load() && n.cycle(random) {
+			n.whole.Add(1)
+		} else {
+			time.Sleep(50 * time.Millisecond) // As an agent would think it over.
+		}
+	}
+}
 
 // call makes one call as a careful client does: if the node is lost, it asks again with the same key.
 func (n *subject) call(lane, tool string, args rig.Map) (reply gjson.Result, ok bool) {
 	data, _ := json.Marshal(args)
-	request := wire.Request{Tool: tool, Args: data, Lane: lane, Timeout: deadline, IdempotencyKey: fmt.Sprint(n.tally.calls.Add(1))}
+	request := wire.Request{Tool: tool, Args: data, Lane: lane, Timeout: deadline, IdempotencyKey: fmt.Sprint(n.run.calls.Add(1))}
 	for {
 		client := n.client()
 		ctx, cancel := context.WithTimeout(context.Background(), deadline+grace)
@@ -71,7 +80,9 @@ func (n *subject) call(lane, tool string, args rig.Map) (reply gjson.Result, ok 
 			n.t.Errorf("%s: %s %s outlasted its deadline", n.name, lane, tool)
 		}
 		cancel()
-		if reply = gjson.ParseBytes(result.JSON); result.Code == fault.Internal && !strings.Contains(reply.Raw, "store") || result.Code != "" && reply.Get("hint").Str == "" {
+		reply = gjson.ParseBytes(result.JSON)
+		unexplained := result.Code == fault.Internal && !strings.Contains(reply.Raw, "store")
+		if unexplained || result.Code != "" && reply.Get("hint").Str == "" {
 			n.t.Errorf("%s: %s %s gave %s", n.name, lane, tool, reply.Raw)
 		}
 		if result.Code != fault.NodeLost {
@@ -81,33 +92,43 @@ func (n *subject) call(lane, tool string, args rig.Map) (reply gjson.Result, ok 
 	}
 }
 
+// burstOf is the arguments of a chrome_evaluate that logs a lane's burst.
+func burstOf(lane string) rig.Map {
+	return rig.Map{"expression": fmt.Sprintf(`for (let i = 0; i < %d; i++) console.log("%s " + i)`, burst, lane)}
+}
+
+type step struct {
+	tool string
+	args rig.Map
+}
+
 // cycle opens a lane, works in it until something fails, reads its log and closes it. It reports whether all went well.
 func (n *subject) cycle(random *rand.Rand) bool {
-	lane := fmt.Sprint("lane", n.tally.cycles.Add(1))
+	lane := fmt.Sprint("lane", n.run.cycles.Add(1))
 	defer n.close(lane)
-	steps := []struct {
-		tool string
-		args rig.Map
-	}{
+	steps := []step{
 		{"browser_lane", rig.Map{"action": "open", "isolated": random.IntN(4) == 0}},
-		{"chrome_navigate", rig.Map{"url": n.shop.URL}},
+		{"chrome_navigate", rig.Map{"url": n.run.shop.URL}},
 		{"chrome_snapshot", nil},
 		{"chrome_fill", rig.Map{"fields": []rig.Map{{"name": "Order", "value": lane}}}},
 		{"chrome_click", rig.Map{"name": "Buy"}},
 		{"browser_run", rig.Map{"code": fmt.Sprintf(`js("fetch('/order?script-%s', {method: 'POST'}).then(r => r.status)"); wait(0.05)`, lane)}},
-		{"chrome_evaluate", rig.Map{"expression": fmt.Sprintf(`for (let i = 0; i < %d; i++) console.log("%s " + i)`, burst, lane)}},
+		{"chrome_evaluate", burstOf(lane)},
 	}
 	tab := ""
+	began := time.Now()
 	for _, step := range steps {
 		reply, ok := n.call(lane, step.tool, step.args)
 		if !ok {
 			return false
 		}
 		tab = reply.Get("targetId").Str
-		if order := map[string]string{"chrome_click": lane, "browser_run": "script-" + lane}[step.tool]; order != "" && !n.shop.has(order) && !n.disturbed() && !reply.Get("effects").Exists() {
+		order := map[string]string{"chrome_click": lane, "browser_run": "script-" + lane}[step.tool]
+		if order != "" && !n.run.shop.has(order) && !n.disturbed() && !reply.Get("effects").Exists() {
 			n.t.Errorf("%s: %s reported %s, but the order did not arrive", n.name, step.tool, reply.Raw)
 		}
 	}
+	n.expect(loggedBurst{lane: lane, tab: tab, began: began})
 	return n.readLog(lane, tab)
 }
 
@@ -119,7 +140,8 @@ func (n *subject) readLog(lane, tab string) bool {
 		if !ok {
 			return false
 		}
-		told, last = told || page.Get("warning").Exists() || page.Get("dropped").Exists(), page.Raw
+		told = told || page.Get("warning").Exists() || page.Get("dropped").Exists() || tellsOfLoss.MatchString(page.Get("note").Str)
+		last = page.Raw
 		for _, entry := range page.Get("entries").Array() {
 			n.show(entry.Get("seq").Uint(), entry.Get("text").Str)
 			number, _ := strconv.Atoi(strings.TrimPrefix(entry.Get("text").Str, lane+" "))
@@ -128,7 +150,8 @@ func (n *subject) readLog(lane, tab string) bool {
 			}
 			next = number + 1
 		}
-		if args["cursor"] = page.Get("nextCursor").Uint(); !page.Get("more").Bool() {
+		args["cursor"] = page.Get("nextCursor").Uint()
+		if !page.Get("more").Bool() {
 			break
 		}
 	}
@@ -143,4 +166,19 @@ func (n *subject) close(lane string) {
 		reply, ok := n.call(lane, "browser_lane", rig.Map{"action": "close"})
 		return ok || reply.Get("code").Str == "not_found"
 	})
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.closed[lane] = true
+}
+
+// closeAgain closes the lanes whose closing a power cut has undone.
+func (n *subject) closeAgain() {
+	for _, lane := range n.status().Get("lanes.#.name").Array() {
+		n.mu.Lock()
+		closed := n.closed[lane.Str]
+		n.mu.Unlock()
+		if closed {
+			n.close(lane.Str)
+		}
+	}
 }
