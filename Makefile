@@ -29,10 +29,11 @@ test test-apps: export CDP_TEST_BINARY := $(CURDIR)/cdp-node
 test: export GORACE := atexit_sleep_ms=0
 
 # Most tests mostly wait, so more run at once than there are cores. The longest packages go first. make lint vets.
+# The race detector leaves out the standard library's pixel loops, which share nothing and would be many times slower.
 test:
 	@deploy/setup.sh test
 	@$(MAKE) --no-print-directory build
-	go test -race -vet=off -count=1 -p 3 -parallel 3 -timeout 20m $(ARGS) \
+	go test -race -gcflags='image/...=-race=false' -vet=off -count=1 -p 3 -parallel 3 -timeout 20m $(ARGS) \
 		./toolgw/farm ./internal/testing/soak ./toolgw/e2e ./panel $$(go list ./... | grep -v /internal/testing/apps)
 
 # The slow suites on outside programs.

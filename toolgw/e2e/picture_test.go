@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	"image/draw"
 	"net/http"
 	"strings"
 	"testing"
@@ -12,10 +13,15 @@ import (
 )
 
 // patchOf returns the box around all pixels of a colour, and how many they are.
+// The race detector would make looking at millions of pixels take seconds.
+//
+//go:norace
 func patchOf(picture image.Image, of color.RGBA) (box image.Rectangle, count int) {
-	for y := range picture.Bounds().Dy() {
-		for x := range picture.Bounds().Dx() {
-			if color.RGBAModel.Convert(picture.At(x, y)) == of {
+	pixels := image.NewRGBA(picture.Bounds())
+	draw.Draw(pixels, pixels.Rect, picture, image.Point{}, draw.Src)
+	for y := range pixels.Rect.Dy() {
+		for x := range pixels.Rect.Dx() {
+			if [4]byte(pixels.Pix[y*pixels.Stride+4*x:]) == [4]byte{of.R, of.G, of.B, of.A} {
 				box = box.Union(image.Rect(x, y, x+1, y+1))
 				count++
 			}
