@@ -46,7 +46,7 @@ test-apps:
 soak:
 	@deploy/setup.sh test
 	go test -count=1 -timeout 90m -v ./internal/testing/soak \
-		-for 20m -faults 200 -cycles 1000 -events 1000000 -stall 8s -width 14000 -device $(ARGS)
+		-for 20m -faults 200 -cycles 1000 -events 1000000 -lanes 2 -stall 8s -width 14000 -device $(ARGS)
 
 lint: lint-js lint-python lint-go
 

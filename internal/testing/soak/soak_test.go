@@ -25,12 +25,11 @@ var (
 var (
 	seed         = flag.Uint64("seed", 1, "decides the order of the faults, and their victims")
 	only         = flag.String("only", "", "inject only the faults whose names have this")
+	workers      = flag.Int("lanes", 1, "how many lanes of each node work at once")
 	longestStall = flag.Duration("stall", time.Second, "the longest that the link stalls")
 	floodWidth   = flag.Int("width", 1000, "the length of a flood's lines")
 	onDevice     = flag.Bool("device", false, "cut the power of a real file system, on a loop device; this needs root")
 )
-
-const workers = 2 // Of each node.
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
@@ -93,7 +92,7 @@ func (n *subject) endure(index uint64) {
 	defer finish()
 	work.Go(func() { n.subscribe(ctx) })
 	work.Go(func() { n.tail(ctx) })
-	for worker := range workers {
+	for worker := range *workers {
 		work.Go(func() { n.work(ctx, newRandom(1+worker)) })
 	}
 	n.awaitWork("at the start")

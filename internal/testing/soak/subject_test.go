@@ -138,7 +138,7 @@ func (n *subject) await(what string, holds func() bool) {
 // awaitWork returns once a lane that was opened from now on has done all its work.
 func (n *subject) awaitWork(when string) {
 	before := n.whole.Load()
-	n.await("it works "+when, func() bool { return n.whole.Load() > before+workers })
+	n.await("it works "+when, func() bool { return n.whole.Load() > before+int64(*workers) })
 }
 
 // rest spares the short run the lanes' work while a check reads the record. In the long run they work through it.
