@@ -6,12 +6,14 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
 	"github.com/cdp-node/cdp-node/actors/target/page"
 	"github.com/cdp-node/cdp-node/actors/target/page/form"
 	"github.com/cdp-node/cdp-node/internal/fault"
 	"github.com/cdp-node/cdp-node/internal/mask"
+	"github.com/cdp-node/cdp-node/internal/settings"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
@@ -19,12 +21,15 @@ import (
 func init() {
 	Register(toolgw.Tool{
 		Name: "chrome_fill", Group: groupInteraction, Position: 3, Timeout: 2 * actionLimit, Traits: ActsInTurn,
-		Description: "Set form fields in the page and read them back: text, select, checkbox or radio (true/false), date, range, editor. " +
-			"files uploads; secret types a saved secret by name.",
+		Description: "Set many fields at once and read them back: text, select or combobox (a label, or a list), checkbox (true/false), date, " +
+			"slider, code editor, grid cell. files uploads; secret types a saved secret by name.",
 	}, fill)
 }
 
-const maxFields = 200
+const (
+	maxFields    = 200
+	timePerField = 3 * time.Second
+)
 
 type fieldArgs struct {
 	page.Locator
@@ -79,6 +84,11 @@ func (a *fillArgs) CheckArgs() error {
 	return nil
 }
 
+// Timeout allows for fields whose lists have to open, load and close.
+func (a *fillArgs) Timeout(*settings.Settings) time.Duration {
+	return min(wire.MaxWork, 2*actionLimit+time.Duration(len(a.Fields))*timePerField)
+}
+
 // entry checks a field's files or secret, before anything in the page is touched.
 func (c *Call) entry(field fieldArgs) (form.Entry, error) {
 	entry := form.Entry{Locator: field.Locator}
@@ -101,6 +111,7 @@ func (c *Call) entry(field fieldArgs) (form.Entry, error) {
 
 type fillResult struct {
 	Fields []form.Filled `json:"fields,omitempty"`
+	form.Doubt
 }
 
 func fill(ctx context.Context, c *Call, args *fillArgs) (*fillResult, error) {
@@ -120,10 +131,14 @@ func fill(ctx context.Context, c *Call, args *fillArgs) (*fillResult, error) {
 	fields, effects, err := form.Fill(ctx, tab, entries)
 	c.Report(effects)
 	journaled := c.JournalArgs()["fields"].([]any)
+	result := &fillResult{Fields: fields}
 	for i, field := range fields {
+		if field.Note != "" {
+			result.Doubt = form.Unverified("not every field could be verified; see its note")
+		}
 		if field.Value == mask.Masked && args.Fields[i].Value != nil {
 			journaled[i].(map[string]any)["value"] = mask.Masked
 		}
 	}
-	return &fillResult{fields}, err
+	return result, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/cdp-node/cdp-node/internal/input"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/internal/keys"
+	"github.com/cdp-node/cdp-node/internal/mask"
 	"github.com/cdp-node/cdp-node/toolgw"
 	"github.com/cdp-node/cdp-node/toolgw/wire"
 )
@@ -22,7 +23,7 @@ import (
 func init() {
 	Register(toolgw.Tool{
 		Name: "chrome_input", Group: groupInteraction, Position: 5, Timeout: actionLimit, Traits: ActsInTurn,
-		Description: "In the page, press a key such as Control+A, hover, scroll by dx, dy or to an element, or drag to a place or by dx, dy.",
+		Description: "In the page, press a key such as Control+A, paste text, hover, scroll by dx, dy or to an element, or drag to a place or by dx, dy.",
 	}, sendInput)
 }
 
@@ -55,8 +56,9 @@ func (d *dropTarget) UnmarshalJSON(data []byte) error {
 func (d *dropTarget) isGiven() bool { return !d.IsZero() || d.spot().At != nil }
 
 type inputArgs struct {
-	Action string `json:"action" enum:"press|hover|scroll|drag"`
+	Action string `json:"action" enum:"press|paste|hover|scroll|drag"`
 	Key    string `json:"key,omitempty"`
+	Text   string `json:"text,omitempty" private:""`
 	pointArgs
 	DX float64    `json:"dx,omitempty"`
 	DY float64    `json:"dy,omitempty"`
@@ -69,6 +71,10 @@ func (a *inputArgs) CheckArgs() error {
 	switch {
 	case (a.Action == "press") != (a.Key != ""):
 		return toolgw.Invalid("press, and only press, takes a key", "give action press with a key such as Enter or Control+A")
+	case (a.Action == "paste") != (a.Text != ""):
+		return toolgw.Invalid("paste, and only paste, takes a text", "give action paste with the text; to type keys, use chrome_type")
+	case a.Action == "paste":
+		return checkOptional(a.Locator)
 	case a.Action == "press":
 		_, err := keys.Parse(a.Key)
 		return cmp.Or(err, checkOptional(a.Locator))
@@ -85,6 +91,7 @@ func (a *inputArgs) CheckArgs() error {
 type inputResult struct {
 	Done bool `json:"done"`
 	*pointer.Scrolled
+	form.ReadBack
 }
 
 func sendInput(ctx context.Context, c *Call, args *inputArgs) (*inputResult, error) {
@@ -98,6 +105,11 @@ func sendInput(ctx context.Context, c *Call, args *inputArgs) (*inputResult, err
 	switch args.Action {
 	case "press":
 		effects, err = press(ctx, c, args)
+	case "paste":
+		result.ReadBack, effects, err = form.Paste(ctx, tab, args.Locator, args.Text)
+		if result.Value == mask.Masked {
+			c.JournalArgs()["text"] = mask.Masked
+		}
 	case "hover":
 		effects, err = pointer.Hover(ctx, tab, args.spot())
 	case "scroll":

@@ -39,7 +39,7 @@ func (a *typeArgs) Timeout(*settings.Settings) time.Duration {
 type typeResult struct {
 	Typed  bool `json:"typed"`
 	Length int  `json:"length"` // As JavaScript counts.
-	Value  any  `json:"value,omitempty"`
+	form.ReadBack
 }
 
 func typeText(ctx context.Context, c *Call, args *typeArgs) (*typeResult, error) {
@@ -47,13 +47,13 @@ func typeText(ctx context.Context, c *Call, args *typeArgs) (*typeResult, error)
 	if err != nil {
 		return nil, err
 	}
-	value, effects, err := form.TypeText(ctx, tab, args.Locator, args.Text)
+	after, effects, err := form.TypeText(ctx, tab, args.Locator, args.Text)
 	c.Report(effects)
-	if value == mask.Masked {
+	if after.Value == mask.Masked {
 		c.JournalArgs()["text"] = mask.Masked
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &typeResult{Typed: true, Length: len(utf16.Encode([]rune(args.Text))), Value: value}, nil
+	return &typeResult{Typed: true, Length: len(utf16.Encode([]rune(args.Text))), ReadBack: after}, nil
 }

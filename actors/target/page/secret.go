@@ -15,6 +15,11 @@ func (el *Element) Protect(ctx context.Context, secret string) error {
 	if secret == "" || !mask.IsShort(secret) {
 		return nil
 	}
+	return el.MarkSecret(ctx)
+}
+
+// MarkSecret hides what the element's field holds, whatever that is.
+func (el *Element) MarkSecret(ctx context.Context) error {
 	field, err := el.Related(ctx, "markSecret")
 	if field == nil {
 		return err

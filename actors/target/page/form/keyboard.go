@@ -16,16 +16,21 @@ import (
 // keyBatch bounds the keys in flight, and so how many still arrive after a cancellation.
 const keyBatch = 256
 
-// TypeText sends text as key presses, after the field's present text. With no
-// locator it types at the caret. It returns what the field then holds.
-func TypeText(ctx context.Context, tab *target.Tab, into page.Locator, text string) (value any, effects *target.Effects, err error) {
+// ReadBack is what a field holds after keys or a paste.
+type ReadBack struct {
+	Value any `json:"value,omitempty"`
+	Doubt
+}
+
+// TypeText sends text as key presses, after the field's present text. With no locator it types at the caret.
+func TypeText(ctx context.Context, tab *target.Tab, into page.Locator, text string) (held ReadBack, effects *target.Effects, err error) {
 	effects, err = tab.Act(ctx, 0, func(a *target.Action) error {
 		return withField(ctx, tab, into, func(el *page.Element) (err error) {
-			value, err = typeInto(ctx, a, el, text, !into.IsZero())
+			held, err = typeInto(ctx, a, el, text, !into.IsZero())
 			return err
 		})
 	})
-	return value, effects, err
+	return held, effects, err
 }
 
 // withField runs use on the named field, or else on what has the focus.
@@ -41,32 +46,58 @@ func withField(ctx context.Context, tab *target.Tab, l page.Locator, use func(*p
 	return page.About(l, use(el))
 }
 
-func typeInto(ctx context.Context, a *target.Action, el *page.Element, text string, atEnd bool) (value any, err error) {
-	var before, after fieldState
+func typeInto(ctx context.Context, a *target.Action, el *page.Element, text string, atEnd bool) (ReadBack, error) {
+	var before fieldState
 	if err := el.Call(ctx, &before, "beforeTyping", atEnd); err != nil {
-		return nil, err
+		return ReadBack{}, err
+	}
+	if before.Kind == "code" {
+		return typeCode(ctx, a, el, text, atEnd)
 	}
 	if atEnd && !before.Focused {
 		if err := focusByClick(ctx, el, before); err != nil {
-			return nil, err
+			return ReadBack{}, err
 		}
 	}
 	if err := sendProtected(ctx, el, before, text); err != nil {
-		return shownUnread(before), err
+		return ReadBack{Value: shownUnread(before)}, err
 	}
-	err = page.SettleAfter(ctx, a, func(ctx context.Context) error {
-		_ = el.Call(ctx, &after, "readBack", false) // The page may have reacted by moving on or stopping.
-		return nil
-	})
+	after, err := settleAndRead(ctx, a, el)
 	if after.Kind == "" {
-		return shownUnread(before), err
+		return ReadBack{Value: shownUnread(before)}, err
 	}
-	protectResult(el, after)
 	if err == nil && typingRefused(before, after, text, atEnd) {
+		if after.text() == before.text() {
+			if err := checkKeysArrive(ctx, a.Tab); err != nil {
+				return ReadBack{Value: after.shown()}, err
+			}
+		}
 		err = fault.New(fault.Rejected, "the keys were sent, but the field holds %q", after.shown()).
 			Next("the page limits or rewrites what is typed; check its rules for this field")
 	}
-	return after.shown(), err
+	return ReadBack{Value: after.shown()}, err
+}
+
+// settleAndRead waits for what the input has started. The state is empty if the page has reacted by moving on or stopping.
+func settleAndRead(ctx context.Context, a *target.Action, el *page.Element) (after fieldState, err error) {
+	err = page.SettleAfter(ctx, a, func(ctx context.Context) error {
+		_ = el.Call(ctx, &after, "readBack", false)
+		return nil
+	})
+	protectResult(a.Tab, after)
+	return after, err
+}
+
+// checkKeysArrive tells a field that has ignored its input from a page that one of Chrome's own prompts keeps all keys from.
+func checkKeysArrive(ctx context.Context, tab *target.Tab) error {
+	witness, err := page.ExpectKeys(ctx, tab)
+	if err != nil {
+		return err
+	}
+	if err := pressKey(ctx, tab, "Shift", 1); err != nil {
+		return err
+	}
+	return witness.Confirm(ctx)
 }
 
 // typingRefused reports whether a field shows that it did not take the text.
@@ -158,6 +189,35 @@ func sendText(ctx context.Context, tab *target.Tab, text string) error {
 		}
 	}
 	return nil
+}
+
+// pressKey presses a key that the code names, times over.
+func pressKey(ctx context.Context, tab *target.Tab, chord string, times int) error {
+	stroke, err := keys.Parse(chord)
+	if err != nil {
+		return err
+	}
+	for ; times > 0; times -= keyBatch {
+		commands := slices.Repeat(input.Keys(stroke.Chord()), min(times, keyBatch))
+		if err := page.Dispatch(ctx, tab, 0, commands); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// confirmByEnter presses Enter for a widget that listens for it. The key types nothing, so Chrome does not send the form.
+func confirmByEnter(ctx context.Context, tab *target.Tab) error {
+	enter := keys.Stroke{Key: "Enter", Code: "Enter", KeyCode: 13}
+	return page.Dispatch(ctx, tab, 0, input.Keys(enter.Events()))
+}
+
+// replaceSelection puts text in place of what is selected, in one piece.
+func replaceSelection(ctx context.Context, tab *target.Tab, text string) error {
+	if text == "" {
+		return pressKey(ctx, tab, "Backspace", 1)
+	}
+	return page.Dispatch(ctx, tab, 0, input.Text(text))
 }
 
 // Press sends one key with its modifiers, to an element or else to whatever has the focus.

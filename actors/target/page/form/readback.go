@@ -65,3 +65,14 @@ func sameChoice(held, given string) bool {
 	}
 	return strings.HasPrefix(strings.ToLower(strings.Replace(given, " ", "T", 1)), strings.ToLower(held))
 }
+
+// pasteShows reports whether a field shows a text that was put in at its caret.
+func pasteShows(before, after fieldState, text string) bool {
+	if before.text() == "" {
+		return sameText(after.text(), text)
+	}
+	if after.text() == before.text() { // The text may have replaced a selection of itself.
+		return strings.Contains(after.text(), text)
+	}
+	return strings.Contains(essence(after.text()), essence(text))
+}

@@ -5,25 +5,76 @@ import { noteSecret, secrecy } from "./secret.js";
 import { tick } from "./time.js";
 
 /** @import { Problem } from "./dom.js" */
+/** @typedef {{kind: string, value: unknown, secrecy: object, focused: boolean}} FieldState */
 
-const PICKED = ["date", "time", "datetime-local", "month", "week", "color", "range"];
-const UNTYPED = ["button", "submit", "reset", "image", "hidden"];
-const TOGGLES = ["checkbox", "switch", "radio", "menuitemcheckbox", "menuitemradio"];
+const PICKED_TYPES = ["date", "time", "datetime-local", "month", "week", "color", "range"];
+const BUTTON_TYPES = ["button", "submit", "reset", "image", "hidden"];
+const TOGGLE_ROLES = ["checkbox", "switch", "radio", "menuitemcheckbox", "menuitemradio"];
+const FIELDS = [
+  "input:not([type=hidden]),select,textarea,[contenteditable]:not([contenteditable=false]),[aria-haspopup=listbox]",
+  ...["combobox", "listbox", "textbox", "slider", "spinbutton", ...TOGGLE_ROLES].map((role) => `[role=${role}]`),
+].join();
+/** The height up to which a text area may be only the caret of a code editor. */
+const CARET_HEIGHT = 30;
 
-/** The field that el stands for: itself, its label's control, or the one field inside it. @param {any} el @returns {any} */
-export function control(el) {
-  if (el.matches("input,select,textarea,body") || el.isContentEditable || TOGGLES.includes(el.role)) return el;
-  const inside = queryDeep(el, "input:not([type=hidden]),select,textarea,[contenteditable]:not([contenteditable=false])");
-  return el.control ?? (inside.length === 1 ? inside[0] : el);
+/** A widget may keep a native field that nobody sees, to send its value with the form. @param {Element} el */
+const isShadowCopy = (el) => el.ariaHidden === "true" && el.matches("input,select,textarea") && !el.matches("[type=file]");
+
+/** The fields inside scope, without the parts of one that is made of several. @param {Element} scope @returns {any[]} */
+export function fieldsIn(scope) {
+  const all = queryDeep(scope, FIELDS).filter((el) => !isShadowCopy(el));
+  const visible = all.filter((el) => el.checkVisibility());
+  const fields = visible.length ? visible : all;
+  const members = new Set(fields);
+  return fields.filter((el) => !members.has(/** @type {Element} */ (el.parentElement?.closest(FIELDS))));
 }
 
-/** @param {any} el */
+/** The widget that a person uses in place of a hidden native field. @param {Element} el */
+function widgetFor(el) {
+  const around = el.parentElement;
+  if (!around) return el;
+  const fields = fieldsIn(around);
+  if (fields.length === 1) return fields[0];
+  if (fields.length && fields.every((field) => field.role === "spinbutton")) return around;
+  const neighbours = [el.previousElementSibling, el.nextElementSibling];
+  return fields.find((field) => neighbours.some((neighbour) => neighbour?.contains(field))) ?? el;
+}
+
+/** The field that el stands for: itself, what its label names, or the one field inside it. @param {any} el @returns {any} */
+export function control(el) {
+  if (isShadowCopy(el)) return widgetFor(el);
+  if (el.matches("input,select,textarea,body") || el.isContentEditable || el.editContext) return el;
+  if (el.matches("fieldset > legend") && !fieldsIn(el).length) return control(el.parentElement);
+  if (el.localName === "label") {
+    const named = el.control ?? el.getRootNode().getElementById(el.htmlFor);
+    if (named && named.localName !== "label") return control(named);
+  }
+  if (el.matches(FIELDS) && !["combobox", "textbox", "spinbutton"].includes(el.role)) return el;
+  const inside = fieldsIn(el).filter((field) => !el.matches(FIELDS) || field.role !== "listbox");
+  return inside.length === 1 ? control(inside[0]) : el;
+}
+
+/** Whether el only takes the keys for a code editor, which draws the text elsewhere. @param {any} el */
+function takesKeysForEditor(el) {
+  if (el.editContext) return !el.isContentEditable;
+  if (el.localName !== "textarea" || el.offsetHeight > CARET_HEIGHT) return false;
+  if (!["absolute", "fixed"].includes(getComputedStyle(el).position)) return false;
+  return el.offsetWidth <= CARET_HEIGHT || el.parentElement?.offsetHeight === 0 || el.wrap === "off";
+}
+
+/** @param {any} el @returns {"select" | "text" | "editor" | "code" | "toggle" | "file" | "picked" | "none"} */
 export function kindOf(el) {
   if (el.localName === "select") return "select";
+  if (takesKeysForEditor(el)) return "code";
   if (el.localName === "textarea") return "text";
-  if (el.localName !== "input") return el.isContentEditable || el.editContext ? "editor" : TOGGLES.includes(el.role) ? "toggle" : "none";
-  if (el.type === "checkbox" || el.type === "radio") return "toggle";
-  return el.type === "file" ? "file" : PICKED.includes(el.type) ? "picked" : UNTYPED.includes(el.type) ? "none" : "text";
+  if (el.localName === "input") {
+    if (el.type === "checkbox" || el.type === "radio") return "toggle";
+    if (el.type === "file") return "file";
+    if (PICKED_TYPES.includes(el.type)) return "picked";
+    return BUTTON_TYPES.includes(el.type) ? "none" : "text";
+  }
+  if (el.isContentEditable) return "editor";
+  return TOGGLE_ROLES.includes(el.role) || el.ariaPressed ? "toggle" : "none";
 }
 
 /** Notes that el's field holds a secret, and gives the field. @param {Element} el */
@@ -33,36 +84,65 @@ export function markSecret(el) {
   return field;
 }
 
+/** @param {Node} node */
+const isBlock = (node) => node instanceof Element && /^(block|list-item|flow-root)/.test(getComputedStyle(node).display);
+
+/** @param {any} node @returns {string} */
+function inlineText(node) {
+  if (node.localName === "br") return "\n";
+  return node instanceof Text ? node.data.replace(/\s*\n\s*/g, " ") : (node.innerText ?? "");
+}
+
 /** An editor's lines as a person counts them: innerText adds one after each paragraph and each empty line. @param {Element} el @returns {string[]} */
 function linesOf(el) {
-  const isBlock = (/** @type {Node} */ node) => node instanceof Element && /^(block|list-item|flow-root)/.test(getComputedStyle(node).display);
-  const textOf = (/** @type {any} */ node) =>
-    node.localName === "br" ? "\n" : node instanceof Text ? node.data.replace(/\s*\n\s*/g, " ") : (node.innerText ?? "");
-  const line = (/** @type {string} */ text) => text.replace(/\n$/, "");
-  if (![...el.children].some(isBlock)) return [line(textOf(el))];
+  const withoutEnd = (/** @type {string} */ text) => text.replace(/\n$/, "");
+  if (![...el.children].some(isBlock)) return [withoutEnd(inlineText(el))];
   const lines = [];
   let inline = "";
   for (const node of [...el.childNodes, null]) {
     if (node instanceof Element && getComputedStyle(node).display === "none") continue;
     if (node && !isBlock(node)) {
-      inline += textOf(node);
+      inline += inlineText(node);
       continue;
     }
-    if (/[^ ]/.test(inline)) lines.push(line(inline));
+    if (/[^ ]/.test(inline)) lines.push(withoutEnd(inline));
     if (node instanceof Element) lines.push(...linesOf(node));
     inline = "";
   }
   return lines;
 }
 
-/** @param {any} el @returns {{kind: string, secrecy: object, value: unknown, focused: boolean}} */
+/** @param {any} el @returns {boolean | "mixed"} */
+export function toggleState(el) {
+  // A switch that is built on a checkbox may cancel the click, and keep its state only in the attribute.
+  const isDrawnSwitch = el.role === "switch" && el.ariaChecked !== null;
+  if (el.localName === "input" && !isDrawnSwitch) return el.indeterminate ? "mixed" : el.checked;
+  const state = el.ariaChecked ?? el.ariaPressed;
+  return state === "mixed" ? state : state === "true";
+}
+
+/** @param {any} el @param {string} kind */
+function heldBy(el, kind) {
+  switch (kind) {
+    case "editor":
+      return linesOf(el).join("\n");
+    case "code":
+      return undefined; // Its own value is at most a scrap of the text.
+    case "toggle":
+      return toggleState(el);
+    case "file":
+      return [...el.files].map(({ name, size }) => ({ name, size }));
+    case "select":
+      return el.multiple ? [...el.selectedOptions].map((option) => option.label) : (el.selectedOptions[0]?.label ?? "");
+    default:
+      return el.value;
+  }
+}
+
+/** @param {any} el @returns {FieldState} */
 export function read(el) {
   const kind = kindOf(el);
-  let value = kind === "editor" ? linesOf(el).join("\n") : el.value;
-  if (kind === "toggle") value = el.localName === "input" ? el.checked : el.ariaChecked === "true";
-  if (kind === "file") value = [...el.files].map(({ name, size }) => ({ name, size }));
-  if (kind === "select") value = el.multiple ? [...el.selectedOptions].map((o) => o.label) : (el.selectedOptions[0]?.label ?? "");
-  return { kind, value, secrecy: secrecy(el), focused: hasFocus(el) };
+  return { kind, value: heldBy(el, kind), secrecy: secrecy(el), focused: hasFocus(el) };
 }
 
 /** @param {any} el */
@@ -73,8 +153,19 @@ export function hasFocus(el) {
 
 /** @param {any} el @returns {Problem | undefined} */
 export function untypeable(el) {
-  if (!["text", "editor", "picked", "select"].includes(kindOf(el))) return fail("not_editable", `${describe(el)} takes no text`);
+  if (!["text", "editor", "code", "picked", "select"].includes(kindOf(el))) return fail("not_editable", `${describe(el)} takes no text`);
   if (el.readOnly || el.ariaReadOnly === "true") return fail("not_editable", "it is read-only");
+}
+
+/** Runs move, and keeps from the page that the focus has left or entered el. @param {Element} el @param {() => void} move */
+export function hidingFocusEvents(el, move) {
+  const hiding = new AbortController();
+  const hide = (/** @type {any} */ event) => {
+    if (lineage(el).includes(event.target)) event.stopImmediatePropagation();
+  };
+  for (const type of ["blur", "focusout", "focus", "focusin"]) addEventListener(type, hide, { capture: true, signal: hiding.signal });
+  move();
+  hiding.abort();
 }
 
 /**
@@ -82,19 +173,17 @@ export function untypeable(el) {
  * that; the page is not told of it, so that a list of suggestions stays open.
  * @param {any} el
  */
-function commit(el) {
+export function commitText(el) {
   if (kindOf(el) !== "text" || !hasFocus(el)) return;
-  const hush = new AbortController();
-  const hide = (/** @type {any} */ event) => lineage(el).includes(event.target) && event.stopImmediatePropagation();
-  for (const type of ["blur", "focusout", "focus", "focusin"]) addEventListener(type, hide, { capture: true, signal: hush.signal });
-  el.blur();
-  if (document.activeElement === document.body) el.focus({ preventScroll: true });
-  hush.abort();
+  hidingFocusEvents(el, () => {
+    el.blur();
+    if (document.activeElement === document.body) el.focus({ preventScroll: true });
+  });
 }
 
 /** @param {Element} el @param {boolean} finished */
 export async function readBack(el, finished) {
-  if (finished && el.isConnected) commit(control(el));
+  if (finished && el.isConnected) commitText(control(el));
   await tick();
   return el.isConnected ? read(control(el)) : fail("detached");
 }

@@ -1,0 +1,4 @@
+import * as monaco from "monaco-editor";
+
+const editor = monaco.editor.create(document.getElementById("root"), { value: "old = 1\nolder = 2", language: "python", ariaLabel: "Code" });
+window.code = () => editor.getValue();

@@ -1,0 +1,8 @@
+// What the forms offer, and how each hands over its values.
+export const colours = ["Blue grey", "Blue", "Green", "Red", "Gold"];
+export const rooms = Array.from({ length: 400 }, (_, i) => `Room ${i + 1}`);
+export const options = (labels) => labels.map((label) => ({ label, value: label.toLowerCase().replace(" ", "-"), disabled: label === "Gold" }));
+export const findCities = (query) => fetch(`/cities?q=${encodeURIComponent(query)}`).then((response) => response.json());
+export const submit = (values) => {
+  window.submitted = JSON.parse(JSON.stringify(values));
+};
