@@ -9,7 +9,9 @@ package cdpconn
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -231,7 +233,36 @@ func (c *Conn) readLoop() {
 
 // route delivers one message. One that cannot be read is passed over: it must
 // not end the stream for every tab.
+// largeReply is the size from which a reply is not checked by the reader, since whoever asked for it parses it anyway.
+const largeReply = 64 << 10
+
+var (
+	replyStart = regexp.MustCompile(`^\{"id":(\d{1,15}),"result":`)
+	replyEnd   = regexp.MustCompile(`,"sessionId":"\w+"\}$`)
+)
+
+// cutLargeReply takes the result out of a large reply on a session, if it is laid out as Chrome writes one.
+func cutLargeReply(message []byte) (id int64, result jsonx.Raw, ok bool) {
+	const edge = 100
+	if len(message) < largeReply {
+		return 0, nil, false
+	}
+	start := replyStart.FindSubmatch(message[:edge])
+	end := replyEnd.Find(message[len(message)-edge:])
+	if start == nil || end == nil {
+		return 0, nil, false
+	}
+	id, err := strconv.ParseInt(string(start[1]), 10, 64)
+	return id, message[len(start[0]) : len(message)-len(end)], err == nil
+}
+
 func (c *Conn) route(message []byte) {
+	if id, result, ok := cutLargeReply(message); ok {
+		if p := c.take(id); p != nil {
+			p.finish(result, nil)
+		}
+		return
+	}
 	var frame struct {
 		ID      int64     `json:"id"`
 		Session string    `json:"sessionId"`
