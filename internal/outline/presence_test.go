@@ -137,7 +137,9 @@ func TestRenderWhatIsThere(t *testing.T) {
 		{"grid", `<div role=grid aria-rowcount=2001 aria-colcount=2><div role=row><div role=columnheader>Item</div>
 			<div role=columnheader aria-sort=descending>Qty</div></div><div role=rowgroup style="position:relative;height:60px"
 			><div role=row aria-rowindex=1502 style="position:absolute;top:30px;width:99px"><b role=gridcell>Nut</b><b role=gridcell tabindex=-1>8</b></div
-			><div role=row aria-rowindex=1501 style="position:absolute;top:0;width:99px"><b role=gridcell>Pin</b><b role=gridcell tabindex=-1>7</b></div></div></div>`, `
+			><div role=row aria-rowindex=1501 style="position:absolute;top:0;width:99px"
+			><b role=gridcell>Pin</b><b role=gridcell tabindex=-1>7</b></div
+			></div></div>`, `
 			grid [e1] rows=2001 columns=2
 			  row "Item" | "Qty" descending
 			  row index=1501 "Pin" | "7" [e2]

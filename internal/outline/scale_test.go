@@ -15,7 +15,8 @@ import (
 func bigPage(rows int) string {
 	var b strings.Builder
 	for i := range rows {
-		fmt.Fprintf(&b, `<li><a href="/small?%d">Item %[1]d</a> <span>In stock: %d</span> <input aria-label="Qty %[1]d"> <button>Buy %[1]d</button></li>`, i, i%17)
+		fmt.Fprintf(&b, `<li><a href="/small?%d">Item %[1]d</a> <span>In stock: %d</span> `, i, i%17)
+		fmt.Fprintf(&b, `<input aria-label="Qty %d"> <button>Buy %[1]d</button></li>`, i)
 	}
 	return "<h1>Big page</h1><ul>" + b.String() + "</ul>"
 }

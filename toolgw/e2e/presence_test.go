@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
@@ -9,7 +11,8 @@ import (
 func TestWaitsGoByWhatTheOutlineShows(t *testing.T) {
 	t.Parallel()
 	site := rig.Serve(t, rig.Routes{
-		"/": `<div id=toast class=note style="opacity:0;position:fixed"><p>Order placed</p></div><div style="height:0;overflow:hidden"><p class=note>Folded</div>
+		"/": `<div id=toast class=note style="opacity:0;position:fixed"><p>Order placed</p></div>
+			<div style="height:0;overflow:hidden"><p class=note>Folded</div>
 			<div aria-hidden=true><p>Total 42</p></div><div><template shadowrootmode=closed>Sealed</template></div>
 			<div style="height:500vh"></div><section style="content-visibility:auto;contain-intrinsic-size:200px"><p id=far>Still saving</p></section>`,
 		"/chart.svg": `<svg xmlns="http://www.w3.org/2000/svg"><text y="30">Paid 42</text></svg>`,
@@ -32,6 +35,32 @@ func TestWaitsGoByWhatTheOutlineShows(t *testing.T) {
 	c.Visit(site.URL + "/chart.svg")
 	c.Call("chrome_wait", M{"text": "Paid 42"})
 	c.Fails("timeout", "chrome_wait", M{"textGone": "Paid 42", "timeoutMs": 300})
+}
+
+// A wait takes a short cut for text that plainly shows. No way to hide text may pass for that.
+func TestHiddenTextIsGoneForAWait(t *testing.T) {
+	t.Parallel()
+	var html strings.Builder
+	hiders := []string{
+		`<div style="opacity:0">@</div>`, `<div style="transform:scale(0)">@</div>`, `<div style="font-size:0">@</div>`,
+		`<div style="height:0;overflow:hidden"><p>@</div>`, `<div style="position:absolute;left:-9999px">@</div>`,
+		`<div style="position:absolute;top:-999px">@</div>`, `<div style="position:fixed;left:100%">@</div>`,
+		`<div style="overflow:hidden;width:99px"><div aria-hidden=true style="margin-left:200px;width:99px">@</div></div>`,
+		`<details>@</details>`, `<details><p>@</details>`, `<div style="content-visibility:hidden">@</div>`, `<div style="visibility:hidden">@</div>`,
+		`<div><template shadowrootmode=open><p style="opacity:0"><slot></slot></p></template>@</div>`,
+		`<x-box><template shadowrootmode=closed><p style="opacity:0"><slot></slot></p></template>@</x-box>
+			<script>customElements.define("x-box", class extends HTMLElement {})</script>`,
+		`<textarea>@</textarea>`, `<select><option>a<option>@</select>`, `<p style="text-transform:uppercase">@</p>`,
+	}
+	for i, hider := range hiders {
+		html.WriteString(strings.Replace(hider, "@", fmt.Sprintf("word%d.", i), 1))
+	}
+	c := rig.Open(t, html.String())
+	for i, hider := range hiders {
+		if reply := c.Try("chrome_wait", M{"textGone": fmt.Sprintf("word%d.", i)}); !reply.Get("met").Bool() {
+			t.Errorf("%s: %s", hider, reply.Raw)
+		}
+	}
 }
 
 func TestWhatTheOutlineListsCanBeClicked(t *testing.T) {
@@ -58,7 +87,8 @@ func TestWhatTheOutlineListsCanBeClicked(t *testing.T) {
 func TestAModalIsNamed(t *testing.T) {
 	t.Parallel()
 	c := rig.Open(t, `<main inert><button onclick="hits.push('behind')">Behind</button>
-		<dialog id=d aria-label="Really delete"><button onclick="hits.push('confirm')">Confirm</button></dialog></main><script>var hits = []; d.showModal()</script>`)
+		<dialog id=d aria-label="Really delete"><button onclick="hits.push('confirm')">Confirm</button></dialog></main>
+		<script>var hits = []; d.showModal()</script>`)
 	c.Call("chrome_snapshot", nil).Has("snapshot", `button "Confirm" [e`).Has("note", "Really delete").Lacks("Behind")
 	c.Fails("covered", "chrome_click", M{"name": "Behind"}).Has("error", `dialog "Really delete" [e`)
 	c.Call("chrome_click", M{"name": "Confirm"})

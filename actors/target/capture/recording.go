@@ -138,7 +138,7 @@ func (r *Recording) awaitEnd(ctx context.Context, maker recorder, stopped, aband
 			return "it ended when a person took the tab over", nil
 		}
 		if status.Gone != nil {
-			return "it ended with the tab, and lacks its last seconds", nil
+			return "it ended with the tab, and lacks its last seconds", nil //nolint:nilerr // What was recorded until then is kept.
 		}
 		select {
 		case <-status.Changed():

@@ -2,48 +2,48 @@ package page
 
 import (
 	"context"
-	"sync"
+	"slices"
+	"time"
 
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/actors/target/debug"
+	"github.com/cdp-node/cdp-node/internal/outline"
 	"github.com/cdp-node/cdp-node/internal/outline/live"
 )
 
 // factsReading asks documents for what their snapshots lack, while Chrome is still sending those.
 type factsReading struct {
-	done    sync.WaitGroup
-	cancel  context.CancelFunc
-	mu      sync.Mutex
-	byFrame map[string]*live.Facts
+	answers map[*target.Document]chan *live.Facts
+	// stop gives up on the answers that have not come.
+	stop context.CancelFunc
 }
 
-func readFacts(ctx context.Context, documents []*target.Document) *factsReading {
+func readFacts(ctx context.Context, documents []*target.Document) factsReading {
 	ctx, cancel := context.WithCancel(ctx)
-	r := &factsReading{cancel: cancel, byFrame: map[string]*live.Facts{}}
+	r := factsReading{answers: map[*target.Document]chan *live.Facts{}, stop: cancel}
 	for _, d := range documents {
 		send := func(method string, args any) func(any) error {
 			pending := d.Session.Send(method, args)
 			return func(reply any) error { return d.Tab.Await(ctx, pending, target.WhilePaused, reply) }
 		}
-		r.done.Go(func() {
+		answer := make(chan *live.Facts, 1)
+		r.answers[d] = answer
+		go func() {
 			facts, _ := d.Facts.Read(send, d.FrameID, debug.HelperURL) // A document that is gone or busy is outlined without them.
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			r.byFrame[d.FrameID] = facts
-		})
+			answer <- facts
+		}()
 	}
 	return r
 }
 
-// finish waits for the answers until ctx ends.
-func (r *factsReading) finish(ctx context.Context) map[string]*live.Facts {
-	defer context.AfterFunc(ctx, r.cancel)()
-	r.done.Wait()
-	return r.byFrame
-}
-
-// stop gives up on the answers that have not come.
-func (r *factsReading) stop() {
-	r.cancel()
-	r.done.Wait()
+// finish waits for the facts of the documents whose snapshots have come, and gives them by frame id.
+func (r factsReading) finish(captures []outline.Capture) map[string]*live.Facts {
+	defer time.AfterFunc(longestFrameLimit, r.stop).Stop()
+	byFrame := map[string]*live.Facts{}
+	for d, answer := range r.answers {
+		if slices.ContainsFunc(captures, func(c outline.Capture) bool { return c.Session == d.Session.ID }) {
+			byFrame[d.FrameID] = <-answer
+		}
+	}
+	return byFrame
 }

@@ -35,20 +35,16 @@ func (m layoutMetrics) pixelRatio() float64 {
 
 // Capture reads the page. It works while the page is paused, and starts again if the page navigates meanwhile.
 func Capture(ctx context.Context, tab *target.Tab) (*View, error) {
-	return captureWith(ctx, tab, captureOptions{frameLimit: longestFrameLimit, withFacts: true})
+	return captureWithin(ctx, tab, longestFrameLimit)
 }
 
 // longestFrameLimit is how long a frame may keep an outline waiting.
 const longestFrameLimit = 3 * FrameLimit
 
-type captureOptions struct {
-	frameLimit time.Duration
-	withFacts  bool // Also read the focus, and the states that only scripts set.
-}
-
-func captureWith(ctx context.Context, tab *target.Tab, options captureOptions) (*View, error) {
+// captureWithin is Capture with a limit for cross-site frames.
+func captureWithin(ctx context.Context, tab *target.Tab, frameLimit time.Duration) (*View, error) {
 	for {
-		view, err := captureOnce(ctx, tab, options)
+		view, err := captureOnce(ctx, tab, frameLimit)
 		if !fault.Is(err, fault.StaleRef) || ctx.Err() != nil {
 			return view, err
 		}
@@ -61,7 +57,7 @@ type sessionCapture struct {
 	pending *cdpconn.Pending
 }
 
-func captureOnce(ctx context.Context, tab *target.Tab, options captureOptions) (*View, error) {
+func captureOnce(ctx context.Context, tab *target.Tab, frameLimit time.Duration) (*View, error) {
 	documents, err := tab.Frames().All(ctx)
 	if err != nil {
 		return nil, err
@@ -76,11 +72,7 @@ func captureOnce(ctx context.Context, tab *target.Tab, options captureOptions) (
 		}
 	}
 	sizes := tab.Session().Send("Page.getLayoutMetrics", nil)
-	var questioned []*target.Document
-	if options.withFacts {
-		questioned = documents
-	}
-	reading := readFacts(ctx, questioned)
+	reading := readFacts(ctx, documents)
 	defer reading.stop()
 
 	var reply jsonx.Raw
@@ -91,10 +83,10 @@ func captureOnce(ctx context.Context, tab *target.Tab, options captureOptions) (
 	_ = tab.Await(ctx, sizes, target.WhilePaused, &metrics) // Without them the scale is 1.
 	view := &View{tab: tab, documents: map[string]*target.Document{}}
 	captures := []outline.Capture{{Session: tab.Session().ID, Reply: reply, Scale: metrics.pixelRatio()}}
-	bounded, cancel := context.WithTimeout(ctx, options.frameLimit)
+	bounded, cancel := context.WithTimeout(ctx, frameLimit)
 	defer cancel()
 	captures = append(captures, view.collectFrames(ctx, bounded, asked[1:])...)
-	facts := reading.finish(bounded)
+	facts := reading.finish(captures)
 	for i := range captures {
 		captures[i].Facts = facts
 	}

@@ -81,7 +81,7 @@ func (w *watcher) rest(ctx context.Context, lookTook time.Duration) {
 }
 
 func (w *watcher) look(ctx context.Context) (*View, error) {
-	view, err := captureWith(ctx, w.tab, captureOptions{frameLimit: w.frameLimit})
+	view, err := captureWithin(ctx, w.tab, w.frameLimit)
 	if err == nil && len(view.Unread) > 0 {
 		w.frameLimit = min(2*w.frameLimit, longestFrameLimit)
 	}
@@ -92,6 +92,17 @@ func (w *watcher) look(ctx context.Context) (*View, error) {
 func WaitText(ctx context.Context, tab *target.Tab, text string, shown bool) error {
 	w := &watcher{tab: tab, text: text, frameLimit: firstFrameLimit}
 	return w.until(ctx, func() (bool, error) {
+		main, err := Main(ctx, tab)
+		if err != nil {
+			return false, err
+		}
+		var plainlyShown bool
+		if err := main.Call(ctx, &plainlyShown, "plainlyShowsText", text); err != nil {
+			return false, err
+		}
+		if plainlyShown {
+			return shown, nil
+		}
 		view, err := w.look(ctx)
 		if err != nil {
 			return false, err

@@ -26,7 +26,7 @@ const (
 	StyleCount
 )
 
-// Args are the params to send. Each style adds about a hundredth to Chrome's
+// Args are the params to send. Each style adds about a fiftieth to an outline's
 // time; DOM rects would double it.
 var Args = domsnapshot.NewCaptureSnapshotArgs([]string{
 	Display:           "display",

@@ -27,13 +27,6 @@ function queryEverywhere(selector) {
 /** The matches that may show. The outline decides which do. @param {string} selector */
 export const matchesWithBoxes = (selector) => queryEverywhere(selector).filter(shows).slice(0, 1000);
 
-/** Reports whether el is opaque and on top in the tab's viewport, so that no outline is needed to know that it shows. @param {Element} el */
-export function plainlyShows(el) {
-  if (window !== top || !el.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
-  const { x, y, width, height } = el.getBoundingClientRect();
-  return width > 4 && height > 4 && el.contains(document.elementFromPoint(x + width / 2, y + height / 2));
-}
-
 /** The first match that shows, else the first. @param {string} selector */
 export function find(selector) {
   /** @type {Element[]} */
