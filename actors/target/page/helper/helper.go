@@ -26,7 +26,9 @@ var modules embed.FS
 
 var (
 	importLine = regexp.MustCompile(`(?m)^import (\{[^}]*\}) from "\./([\w-]+\.js)";$`)
-	exportLine = regexp.MustCompile(`(?m)^export ((?:async function|function|const) (\w+))`)
+	// commentLines are left out, since each document is sent the whole script.
+	commentLines = regexp.MustCompile(`(?m)^ *(?://.*|/\*(?:[^*]|\*+[^*/])*\*+/)\n`)
+	exportLine   = regexp.MustCompile(`(?m)^export ((?:async function|function|const) (\w+))`)
 )
 
 // Source gives an expression whose value is an object with all that the modules export.
@@ -72,6 +74,7 @@ func (j *joiner) write(name string) error {
 		return err
 	}
 	source := strings.ReplaceAll(string(content), "\r\n", "\n")
+	source = commentLines.ReplaceAllString(source, "")
 	for _, match := range importLine.FindAllStringSubmatch(source, -1) {
 		if err := j.write(match[2]); err != nil {
 			return err

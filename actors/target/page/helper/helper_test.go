@@ -26,3 +26,11 @@ func TestMistakesInModulesAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyWholeLinesOfCommentAreLeftOut(t *testing.T) {
+	const code = "/** @type {any} */ (window).a = 1; /* b */\nconst url = \"http://c\";\n"
+	joined, err := join(fstest.MapFS{"a.js": {Data: []byte("// gone\n/**\n * gone\n */\n" + code + "  /** gone **/\n")}})
+	if err != nil || !strings.Contains(joined, code) || strings.Contains(joined, "gone") {
+		t.Errorf("got %q (%v)", joined, err)
+	}
+}
