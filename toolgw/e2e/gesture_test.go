@@ -194,3 +194,33 @@ func TestChromeHasAMouse(t *testing.T) {
 	c.Call("chrome_click", M{"selector": "#go"})
 	c.Sees("hits", []string{"go"})
 }
+
+func TestInputThatRightlyPassesTheDocumentByIsNoFailure(t *testing.T) {
+	t.Parallel()
+	site := rig.Serve(t, rig.Routes{
+		"/": `<body style="margin:0;height:300vh"><div id="host"><template shadowrootmode="closed"><iframe src="CROSS/frame"></iframe></template></div>
+			<select id="list"><option>One<option>Two</select><input id="day" type="date"><style>#host { display: inline-block }</style>`,
+		"/frame": `<body style="margin:0;height:100vh" onclick="console.log('hit')" onkeydown="console.log('key')">`,
+	})
+	c := rig.NewLane(t)
+	c.Visit(site.URL)
+	c.Call("chrome_screenshot", nil) // Chrome routes input to a frame only once it has drawn it.
+	c.Call("chrome_input", M{"action": "hover", "x": 90, "y": 50})
+	c.Call("chrome_click", M{"x": 99, "y": 50})
+	c.Call("chrome_click", M{"selector": "#host"}).Want("verified", false)
+	c.Call("chrome_input", M{"action": "press", "key": "a"})
+	rig.Eventually(t, "the frame has seen it all", func() bool { return c.Call("chrome_console", nil).Text("entries.#.text") == `["hit","hit","key"]` })
+
+	c.Call("chrome_click", M{"selector": "#list"})
+	c.Call("chrome_input", M{"action": "press", "key": "ArrowDown"})
+	c.Call("chrome_input", M{"action": "press", "key": "Enter"})
+	c.Sees("list.value", "Two")
+	c.Eval("day.focus(); day.showPicker()")
+	c.Call("chrome_input", M{"action": "press", "key": "ArrowDown"})
+	c.Call("chrome_input", M{"action": "press", "key": "Enter"})
+	c.Sees("day.value != ''", true)
+
+	onScrollbar := c.Eval("({x: innerWidth - 5, y: innerHeight - 50})")
+	c.Call("chrome_click", M{"x": onScrollbar.Get("x").Int(), "y": onScrollbar.Get("y").Int()})
+	c.Until("scrollY > 0")
+}

@@ -71,3 +71,6 @@ export function obstacleAt(el, at, itself) {
   const other = itself && otherControl(within, top);
   if (other && !other.contains(el)) return fail("filled", describe(other));
 }
+
+/** @param {Element} el @param {Point} at */
+export const isHitAt = (el, at) => !coverAt(el, at);

@@ -1,6 +1,6 @@
 // Noting that input has come to this document. Chrome drops it without a word while one of its own prompts is up.
 
-import { describe, fail } from "./dom.js";
+import { describe, fail, focused } from "./dom.js";
 import { coverAt } from "./hit.js";
 import { reaction } from "./reaction.js";
 
@@ -13,11 +13,18 @@ let expected;
 /** @param {string[]} types */
 const total = (types) => types.reduce((sum, type) => sum + countOf(type), 0);
 
+/** Whether input may rightly go past this document: to the open list or calendar of a field, or to a plug-in. @param {string[]} types */
+function goesElsewhere(types) {
+  const focus = focused(null);
+  const pluginHasKeys = types.includes("keydown") && focus?.matches("iframe,frame,object,embed");
+  return Boolean(document.contentType === "application/pdf" || pluginHasKeys || focus?.matches(":is(select,input):open"));
+}
+
 /** Starts looking for the next real event of some kinds. @param {string[]} types @param {Element} [el] What the pointer is to be on. */
 export function expectInput(types, el) {
   expected?.stop.abort();
   /** @type {NonNullable<typeof expected>} */
-  const mine = { types, counted: total(types), seen: false, stop: new AbortController() };
+  const mine = { types, counted: total(types), seen: goesElsewhere(types), stop: new AbortController() };
   expected = mine;
   const note = (/** @type {any} */ event) => {
     if (!event.isTrusted) return;

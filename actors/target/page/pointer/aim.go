@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/cdp-node/cdp-node/actors/target"
 	"github.com/cdp-node/cdp-node/actors/target/page"
@@ -50,16 +51,46 @@ type aimed struct {
 
 	element  *page.Element // Nil for a bare point.
 	document page.Document
-	local    input.Point     // A bare point, in that document.
+	local    input.Point     // The point, in that document.
 	outer    []page.Document // Those around the element's frame.
 }
 
-// witness gives what can tell whether the expected input came.
-func (a *aimed) witness() page.Witness {
+// saw reports whether the expected input came, or went where that cannot be told.
+func (a *aimed) saw(ctx context.Context) (bool, error) {
 	if a.OnFrame {
-		return page.Witness{}
+		page.RoundTrip(ctx, a.document.Tab)
+		return true, nil
 	}
-	return page.Witness{Document: a.document}
+	seen, err := page.Witness{Document: a.document}.Saw(ctx)
+	if err != nil {
+		return false, err
+	}
+	return seen || a.onHiddenFrame(ctx), nil
+}
+
+// confirm fails unless saw holds. It can serve as an action's first round trip.
+func (a *aimed) confirm(ctx context.Context) error {
+	if seen, err := a.saw(ctx); seen || err != nil {
+		return err
+	}
+	return page.Unseen(ctx, a.document.Tab)
+}
+
+// onHiddenFrame reports whether the point lies on a frame inside a closed shadow root, which no script could tell beforehand.
+func (a *aimed) onHiddenFrame(ctx context.Context) bool {
+	documents, err := a.document.Tab.Frames().Present(ctx)
+	return err == nil && slices.ContainsFunc(documents, func(d *target.Document) bool {
+		if d.ParentID != a.document.FrameID {
+			return false
+		}
+		owner, err := page.Document{Document: d}.Owner(ctx)
+		if err != nil {
+			return false
+		}
+		defer owner.Release()
+		var hit bool
+		return owner.Call(ctx, &hit, "isHitAt", a.local) == nil && hit
+	})
 }
 
 // aim brings an element within reach, and finds a point of the tab's viewport that hits it.
@@ -67,7 +98,9 @@ func aim(ctx context.Context, el *page.Element, options aimOptions) (*aimed, err
 	options.Patient = el.Patient
 	if el.Document.IsMain() {
 		at := &aimed{element: el, document: el.Document}
-		return at, el.Call(ctx, at, "aim", options)
+		err := el.Call(ctx, at, "aim", options)
+		at.local = at.Point
+		return at, err
 	}
 	// An element may be in view within a frame that is not, or that is partly covered. Then all must scroll.
 	var firstFailure error
@@ -76,6 +109,7 @@ func aim(ctx context.Context, el *page.Element, options aimOptions) (*aimed, err
 		if err := el.Call(ctx, at, "aim", options); err != nil {
 			return nil, err
 		}
+		at.local = at.Point
 		err := at.leaveFrames(ctx, options)
 		if err == nil {
 			return at, nil
@@ -224,7 +258,7 @@ func Hover(ctx context.Context, tab *target.Tab, spot Spot) (*target.Effects, er
 			if err := page.Dispatch(ctx, tab, 0, moveTo(at.Point)); err != nil {
 				return err
 			}
-			return page.SettleAfter(ctx, a, at.witness().Confirm)
+			return page.SettleAfter(ctx, a, at.confirm)
 		})
 	})
 }

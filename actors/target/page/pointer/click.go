@@ -130,7 +130,7 @@ const (
 // whose element moved. It gives a failure that allows another try only if the page has seen nothing.
 func (p Press) confirm(ctx context.Context, at *aimed) (note string, err error) {
 	if at.element == nil {
-		return "", at.witness().Confirm(ctx)
+		return "", at.confirm(ctx)
 	}
 	got, err := at.verdict(ctx)
 	if err != nil {
@@ -144,6 +144,9 @@ func (p Press) confirm(ctx context.Context, at *aimed) (note string, err error) 
 	}
 	switch got.Outcome {
 	case unseen:
+		if at.onHiddenFrame(ctx) {
+			return "the click went into a frame that the element hides, so it is not known what it hit", nil
+		}
 		return "", page.Unseen(ctx, at.document.Tab)
 	case hidden:
 		return "the page keeps its input to itself, so it is not known what the click hit", nil

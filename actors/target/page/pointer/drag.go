@@ -82,7 +82,7 @@ func drag(ctx context.Context, a *target.Action, from Spot, goal func(start inpu
 			if err := page.Dispatch(ctx, tab, 1, moveTo(start)); err != nil {
 				return err
 			}
-			return at.witness().Confirm(ctx)
+			return at.confirm(ctx)
 		})
 		if err != nil {
 			return err
@@ -104,23 +104,22 @@ func (c *carrier) drop(ctx context.Context) error {
 	if _, err := c.nativeJustBegan(ctx); err != nil {
 		return err
 	}
-	var goal page.Witness
+	var goal *aimed
 	if c.data != nil {
-		if at, err := aimAtPoint(ctx, c.action.Tab, c.at, []string{"drop"}); err == nil {
-			goal = at.witness()
-		}
+		goal, _ = aimAtPoint(ctx, c.action.Tab, c.at, []string{"drop"}) // There is nothing to watch outside the page.
 	}
 	if err := c.release(ctx, true); err != nil {
 		return err
 	}
+	if goal == nil {
+		return page.Settle(ctx, c.action)
+	}
 	return page.SettleAfter(ctx, c.action, func(ctx context.Context) error {
-		seen, err := goal.Saw(ctx)
-		page.RoundTrip(ctx, c.action.Tab)
-		if err == nil && !seen {
-			return fault.New(fault.Rejected, "the item was dragged there, but the page takes no drop of it at that place").
-				Next("drag it to the list or zone that is to hold it; chrome_snapshot shows where it is now")
+		if seen, err := goal.saw(ctx); seen || err != nil {
+			return err
 		}
-		return err
+		return fault.New(fault.Rejected, "the item was dragged there, but the page takes no drop of it at that place").
+			Next("drag it to the list or zone that is to hold it; chrome_snapshot shows where it is now")
 	})
 }
 

@@ -66,6 +66,6 @@ func (s *Scrolled) turnWheel(ctx context.Context, a *target.Action, at *aimed, b
 			page.RoundTrip(ctx, a.Tab)
 			return nil
 		}
-		return at.witness().Confirm(ctx)
+		return at.confirm(ctx)
 	})
 }
