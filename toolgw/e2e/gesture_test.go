@@ -174,9 +174,9 @@ func TestDragToAPoint(t *testing.T) {
 	c := rig.Open(t, `<div id="card" draggable="true" ondragstart="event.dataTransfer.setData('text', 'card')">Card</div>
 		<div style="position:absolute;left:400px;top:99px;width:99px;height:99px" ondragover="return false" ondrop="dropped = [event.x, event.y]"></div>
 		<div id="knob" style="margin-top:200vh">Knob</div><script>onmouseup = e => released = [e.pageX, e.pageY]</script>`)
-	c.Call("chrome_input", M{"action": "drag", "selector": "#card", "to": M{"x": 450, "y": 150}})
+	c.Call("chrome_input", M{"action": "drag", "selector": "#card", "to": M{"x": 450, "y": 150}}).Want("verified", nil)
 	c.Sees("dropped", []int{450, 150})
-	c.Fails("rejected", "chrome_input", M{"action": "drag", "selector": "#card", "to": "300,300"}).Has("error", "no drop")
+	c.Call("chrome_input", M{"action": "drag", "selector": "#card", "to": "300,300"}).Want("verified", false).Has("note", "no drop")
 	// The point is where it lay as the call began, though the page scrolls to the start.
 	c.Call("chrome_input", M{"action": "drag", "selector": "#knob", "to": "300, 200"})
 	c.Sees("released", []int{300, 200})

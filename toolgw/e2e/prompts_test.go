@@ -20,6 +20,7 @@ func promptSite(t *testing.T) string {
 		"/": counting + goButton + `<a href="madeupapp:join">App</a> <a href="/redirect">Redirect</a> <a href="/private">Private</a>
 			<button onclick="document.body.appendChild(document.createElement('iframe')).src = 'madeupapp:framed'">Framed</button>
 			<button onclick="` + askPasskey + `.catch(e => refusal = e.name)">Passkey</button><button onclick="fetch('/private')">Fetch</button>
+			<input id="note"><input id="tick" type="checkbox">
 			<button onclick="f.click()">Attach</button><input id="f" type="file" multiple hidden oncancel="cancelled = true">`,
 		"/redirect": rig.Redirect("madeupapp:redirected"),
 		"/private": func(w http.ResponseWriter, r *http.Request) {
@@ -114,6 +115,10 @@ func TestPromptsInSomeoneElsesChromeAreNamedAndLeftToThem(t *testing.T) {
 		c.Fails("rejected", "chrome_input", input).Has("error", "passkey")
 	}
 	c.Fails("rejected", "chrome_click", M{"x": 300, "y": 300}).Has("error", "passkey")
+	c.Fails("rejected", "chrome_type", M{"selector": "#note", "text": "a"}).Has("error", "passkey")
+	c.Fails("rejected", "chrome_fill", fields(M{"selector": "#tick", "value": true})).Has("error", "passkey")
+	filled := c.Try("chrome_fill", fields(M{"selector": "#note", "value": "b"}))
+	c.Sees("note.value == 'b'", !filled.Get("error").Exists())
 	c.Sees("window.refusal ?? 'still asking'", "still asking")
 	c.Call("chrome_navigate", M{"action": "reload"})
 	clicksAgain(c)
@@ -168,6 +173,16 @@ func TestReloadSendsAFormAgainOnlyWhenAsked(t *testing.T) {
 	c.Visit(site.URL + "/order")
 	c.Call("chrome_navigate", reload)
 	want(0, "after opening its URL")
+
+	// Of a page that was there before it, the node has seen no request.
+	chrome := rig.StartChrome(t, 0)
+	tab := chrome.OpenTab(site.URL)
+	session := chrome.Attach(tab)
+	chrome.Eval(session, "document.forms[0].submit()")
+	rig.Eventually(t, "the form is answered", func() bool { return chrome.Pages().Text("0.url") == site.URL+"/order" })
+	late := rig.Start(t, M{"cdp-url": chrome.URL}).NewLane(t)
+	late.Fails("conflict", "chrome_navigate", M{"action": "reload", "targetId": tab})
+	want(1, "in a tab that was attached late")
 }
 
 func TestACrashDuringANavigationIsACrash(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/cdp-node/cdp-node/actors/lane"
+	"github.com/cdp-node/cdp-node/actors/target/page/form"
 	"github.com/cdp-node/cdp-node/actors/target/page/pointer"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/keys"
@@ -37,9 +38,7 @@ func (a *clickArgs) CheckArgs() error {
 type clickResult struct {
 	Clicked bool `json:"clicked"`
 	pointer.Hit
-	// Verified is given only as false, with a Note.
-	Verified *bool  `json:"verified,omitempty"`
-	Note     string `json:"note,omitempty"`
+	form.Doubt
 }
 
 func click(ctx context.Context, c *Call, args *clickArgs) (*clickResult, error) {
@@ -56,10 +55,7 @@ func click(ctx context.Context, c *Call, args *clickArgs) (*clickResult, error) 
 	if err != nil {
 		return nil, err
 	}
-	result := &clickResult{Clicked: true, Hit: clicked.Hit, Note: clicked.Note}
+	result := &clickResult{Clicked: true, Hit: clicked.Hit, Doubt: form.Unverified(clicked.Note)}
 	result.Classes = events.Cut(result.Classes, 200)
-	if clicked.Note != "" {
-		result.Verified = new(false)
-	}
 	return result, nil
 }

@@ -116,7 +116,9 @@ func sendInput(ctx context.Context, c *Call, args *inputArgs) (*inputResult, err
 		result.Scrolled = &pointer.Scrolled{}
 		*result.Scrolled, effects, err = pointer.Scroll(ctx, tab, args.spot(), by)
 	case "drag":
-		effects, err = pointer.Drag(ctx, tab, args.spot(), pointer.Goal{Spot: args.To.spot(), By: by})
+		var note string
+		note, effects, err = pointer.Drag(ctx, tab, args.spot(), pointer.Goal{Spot: args.To.spot(), By: by})
+		result.Doubt = form.Unverified(note)
 	}
 	c.Report(effects)
 	if err != nil {

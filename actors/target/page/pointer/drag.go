@@ -23,30 +23,37 @@ type Goal struct {
 	By input.Point
 }
 
-// Drag presses at one spot, and releases at a goal.
-func Drag(ctx context.Context, tab *target.Tab, from Spot, to Goal) (*target.Effects, error) {
-	return tab.Act(ctx, 0, func(a *target.Action) error {
+// Drag presses at one spot, and releases at a goal. A note says why the page may not have taken the item there.
+func Drag(ctx context.Context, tab *target.Tab, from Spot, to Goal) (note string, effects *target.Effects, err error) {
+	c := &carrier{}
+	effects, err = tab.Act(ctx, 0, func(a *target.Action) error {
+		c.action = a
 		switch {
 		case !to.IsZero():
-			// The goal is checked before anything is picked up. The drag's own failure must not start another try.
-			var failure error
-			err := atSpot(ctx, tab, to.Spot, aimOptions{}, func(goal *aimed) error {
-				failure = drag(ctx, a, from, func(input.Point) (input.Point, error) { return dropPoint(ctx, goal.element) })
-				return nil
-			})
-			return cmp.Or(err, failure)
+			return c.dragToElement(ctx, from, to.Spot)
 		case to.At != nil:
-			return dragToPoint(ctx, a, from, *to.At)
+			return c.dragToPoint(ctx, from, *to.At)
 		}
-		return drag(ctx, a, from, func(start input.Point) (input.Point, error) {
+		return c.drag(ctx, from, func(start input.Point) (input.Point, error) {
 			return input.Point{X: start.X + to.By.X, Y: start.Y + to.By.Y}, nil
 		})
 	})
+	return c.note, effects, err
+}
+
+// dragToElement checks the goal before anything is picked up.
+func (c *carrier) dragToElement(ctx context.Context, from, to Spot) error {
+	var failure error // Kept apart, since it must not start another try.
+	err := atSpot(ctx, c.action.Tab, to, aimOptions{}, func(goal *aimed) error {
+		failure = c.drag(ctx, from, func(input.Point) (input.Point, error) { return dropPoint(ctx, goal.element) })
+		return nil
+	})
+	return cmp.Or(err, failure)
 }
 
 // dragToPoint ends where a point of the viewport lies now, even if the page has to scroll to the start.
-func dragToPoint(ctx context.Context, a *target.Action, from Spot, to input.Point) error {
-	main, err := page.Main(ctx, a.Tab)
+func (c *carrier) dragToPoint(ctx context.Context, from Spot, to input.Point) error {
+	main, err := page.Main(ctx, c.action.Tab)
 	if err != nil {
 		return err
 	}
@@ -54,7 +61,7 @@ func dragToPoint(ctx context.Context, a *target.Action, from Spot, to input.Poin
 	if err := main.Call(ctx, &inPage, "toPagePoint", to); err != nil {
 		return err
 	}
-	return drag(ctx, a, from, func(input.Point) (end input.Point, err error) {
+	return c.drag(ctx, from, func(input.Point) (end input.Point, err error) {
 		err = main.Call(ctx, &end, "revealPagePoint", inPage)
 		return end, err
 	})
@@ -71,15 +78,14 @@ func dropPoint(ctx context.Context, goal *page.Element) (input.Point, error) {
 	return input.Point{X: box.X + box.Width/2, Y: box.Y + box.Height/2}, err
 }
 
-func drag(ctx context.Context, a *target.Action, from Spot, goal func(start input.Point) (input.Point, error)) error {
-	tab := a.Tab
-	var start input.Point
+func (c *carrier) drag(ctx context.Context, from Spot, goal func(start input.Point) (input.Point, error)) error {
+	tab := c.action.Tab
 	// The pointer's arrival can shift the layout, as when a menu closes, so it is aimed twice.
 	for range 2 {
 		err := atSpot(ctx, tab, from, aimOptions{Enabled: true, Expect: arrival}, func(at *aimed) error {
-			start = at.Point
+			c.at = at.Point
 			from.At = &at.Point
-			if err := page.Dispatch(ctx, tab, 1, moveTo(start)); err != nil {
+			if err := page.Dispatch(ctx, tab, 1, moveTo(c.at)); err != nil {
 				return err
 			}
 			return at.confirm(ctx)
@@ -91,10 +97,9 @@ func drag(ctx context.Context, a *target.Action, from Spot, goal func(start inpu
 	// Left to itself, Chrome cancels a native drag that it hears of a moment late.
 	tab.Session().Send("Input.setInterceptDrags", cdpinput.NewSetInterceptDragsArgs(true))
 	defer tab.Session().Send("Input.setInterceptDrags", cdpinput.NewSetInterceptDragsArgs(false))
-	c := &carrier{action: a, at: start}
-	err := c.carry(ctx, goal)
-	if err != nil {
-		return cmp.Or(err, c.release(ctx, false))
+	if err := c.carry(ctx, goal); err != nil {
+		_ = c.release(ctx, false) // The first failure says more.
+		return err
 	}
 	return c.drop(ctx)
 }
@@ -115,11 +120,11 @@ func (c *carrier) drop(ctx context.Context) error {
 		return page.Settle(ctx, c.action)
 	}
 	return page.SettleAfter(ctx, c.action, func(ctx context.Context) error {
-		if seen, err := goal.saw(ctx); seen || err != nil {
-			return err
+		seen, err := goal.saw(ctx)
+		if err == nil && !seen { // Some lists reorder themselves during the drag, and want no drop.
+			c.note = "the item was dragged there, but the page took no drop at that place; check whether it has moved"
 		}
-		return fault.New(fault.Rejected, "the item was dragged there, but the page takes no drop of it at that place").
-			Next("drag it to the list or zone that is to hold it; chrome_snapshot shows where it is now")
+		return err
 	})
 }
 
@@ -128,6 +133,7 @@ type carrier struct {
 	action *target.Action
 	at     input.Point
 	data   jsonx.Raw // Of the native drag.
+	note   string
 }
 
 func (c *carrier) mouse(kind string, buttons int) []input.Command {
