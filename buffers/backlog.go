@@ -2,6 +2,7 @@ package buffers
 
 import (
 	"bytes"
+	"runtime"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
@@ -80,8 +81,18 @@ func tabOf(e *entry) string {
 // push takes an entry, or counts it for a gap event of its tab.
 func (b *backlog) push(e *entry) {
 	b.mu.Lock()
-	defer b.mu.Unlock()
-	defer b.signal()
+	b.add(e)
+	tab := b.tabs[tabOf(e)]
+	crowds := tab != nil && tab.isBehind && len(b.behind) > 1
+	b.mu.Unlock()
+	b.signal()
+	if crowds {
+		// Several flooding tabs would keep every processor, and each step of a write would wait out their time slices.
+		runtime.Gosched()
+	}
+}
+
+func (b *backlog) add(e *entry) {
 	id := tabOf(e)
 	if id == "" {
 		b.addCommon(e)

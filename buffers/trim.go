@@ -16,6 +16,8 @@ const (
 	noisyShare = 64
 	// maxHeadroom bounds the room that trimming keeps free, so that the server's own limit is not reached.
 	maxHeadroom = 16 << 20
+	// maxTrimBytes bounds one step, so that subjects which share blocks give way in turn, and few blocks are loaded at once.
+	maxTrimBytes = 1 << 20
 	// recordOverhead is about what the server stores beside a subject and its data.
 	recordOverhead = 80
 	maxTracked     = 4096
@@ -123,7 +125,7 @@ func (s *store) trim(ctx context.Context, subject string, size *subjectSize, exc
 		size.bytes = held
 		return nil
 	}
-	drop := min(excess, size.bytes-s.retention.noisy())/size.average() + 1
+	drop := min(excess, maxTrimBytes, size.bytes-s.retention.noisy())/size.average() + 1
 	keep := max(count-drop, 1)
 	if err := s.allowThinning(ctx, before.LastSeq); err != nil {
 		return err

@@ -22,6 +22,9 @@ const (
 	lastAcks = 100 * time.Millisecond
 )
 
+// windowCost is an entry's part of floodWindow. A long event takes the store little more time than a short one.
+func (e *entry) windowCost() int64 { return min(e.size(), floodWindow/16) }
+
 // journal is the call events that the writer holds back.
 type journal struct {
 	entries []*entry
@@ -107,7 +110,7 @@ func (l *Log) publish(e *entry) {
 	if e.err == nil {
 		e.err = l.send(e)
 	}
-	l.unackedBytes.Add(e.size())
+	l.unackedBytes.Add(e.windowCost())
 	l.unacked <- e
 }
 
@@ -187,7 +190,8 @@ func (l *Log) ackLoop() {
 	for e := range l.unacked {
 		if !e.isReader {
 			l.settle(e)
-			if left := l.unackedBytes.Add(-e.size()); left <= floodWindow && left+e.size() > floodWindow {
+			left := l.unackedBytes.Add(-e.windowCost())
+			if left <= floodWindow && left+e.windowCost() > floodWindow {
 				l.queue.signal()
 			}
 		}
