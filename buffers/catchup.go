@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -172,13 +173,19 @@ func (c *copier) write(ctx context.Context, messages []streams.Message, upTo uin
 			}
 		}
 		if s.willWrite(message.Subject, message.Data) {
-			if err := errors.Join(out.finish(ctx), s.makeRoom(ctx)); err != nil {
+			if err := out.finish(ctx); err != nil {
 				return err
+			}
+			if err := s.makeRoom(ctx); err != nil {
+				slog.Error("a copy was not trimmed, so its oldest events give way", "stream", s.name, "error", err)
 			}
 		}
 		out.add(s.private(message.Subject), message.Data)
 	}
-	if err := errors.Join(c.skip(ctx, out, upTo), out.finish(ctx)); err != nil {
+	if err := c.skip(ctx, out, upTo); err != nil {
+		return err
+	}
+	if err := out.finish(ctx); err != nil {
 		return err
 	}
 	c.last.Store(upTo)
@@ -200,7 +207,10 @@ func (c *copier) skip(ctx context.Context, out *appender, upTo uint64) error {
 		return err
 	}
 	if upTo-out.last > maxSkip && out.last > out.store.ledger().Start {
-		return errors.Join(c.beginCopy(ctx, c.source, out.last), errSkipped)
+		if err := c.beginCopy(ctx, c.source, out.last); err != nil {
+			return err
+		}
+		return errSkipped
 	}
 	out.last = upTo
 	return out.store.skipTo(ctx, upTo)

@@ -55,7 +55,8 @@ func locate(epochs []Store, p Position) ([]Store, error) {
 	}
 	newest := epochs[len(epochs)-1]
 	end := Cursor{{Seq: newest.LastSeq, Epoch: newest.Epoch}}
-	return nil, fault.New(fault.Conflict, "cursor %s is from another store, or one that was deleted: that of %s ends at %s", Cursor{p}, newest.Node, end).
+	const refusal = "cursor %s is from another store, or one that was deleted: that of %s ends at %s"
+	return nil, fault.New(fault.Conflict, refusal, Cursor{p}, newest.Node, end).
 		Next("give cursor 0 to read this store from the beginning, or none for new events only")
 }
 

@@ -68,10 +68,21 @@ func Start(config Config) (*Bus, error) {
 	}
 	port, _ := strconv.Atoi(portText)
 	s, err := server.NewServer(&server.Options{
-		ServerName: config.Name, Host: host, Port: cmp.Or(port, server.RANDOM_PORT), Authorization: config.Token,
-		CustomClientAuthentication: config, LeafNode: config.Leaf, JetStreamDomain: config.Domain,
-		MaxPayload: MaxPayload, NoSigs: true, DisableJetStreamBanner: true,
-		JetStream: true, StoreDir: config.StoreDir, JetStreamMaxStore: unbounded, JetStreamMaxMemory: unbounded, SyncInterval: syncEvery,
+		ServerName:                 config.Name,
+		Host:                       host,
+		Port:                       cmp.Or(port, server.RANDOM_PORT),
+		Authorization:              config.Token,
+		CustomClientAuthentication: config,
+		LeafNode:                   config.Leaf,
+		JetStreamDomain:            config.Domain,
+		MaxPayload:                 MaxPayload,
+		NoSigs:                     true,
+		DisableJetStreamBanner:     true,
+		JetStream:                  true,
+		StoreDir:                   config.StoreDir,
+		JetStreamMaxStore:          unbounded,
+		JetStreamMaxMemory:         unbounded,
+		SyncInterval:               syncEvery,
 	})
 	if err != nil {
 		return nil, err

@@ -27,11 +27,13 @@ func (b *Bus) WatchStore(changed func(failure error)) {
 			case <-b.closing:
 				return
 			}
-			if health := b.server.Healthz(&server.HealthzOptions{}); health.Error != "" || !b.server.JetStreamEnabled() {
-				changed(errors.New("the store cannot be written, and opens again once its disk has room: " + health.Error))
-				if b.reopenStore() {
-					changed(nil)
-				}
+			health := b.server.Healthz(&server.HealthzOptions{})
+			if health.Error == "" && b.server.JetStreamEnabled() {
+				continue
+			}
+			changed(errors.New("the store cannot be written, and opens again once its disk has room: " + health.Error))
+			if b.reopenStore() {
+				changed(nil)
 			}
 		}
 	})
@@ -45,15 +47,26 @@ func (b *Bus) reopenStore() bool {
 		case <-b.closing:
 			return false
 		}
-		probe := filepath.Join(b.config.StoreDir, "room")
-		if errors.Join(os.WriteFile(probe, make([]byte, roomBytes), 0o600), os.Remove(probe)) != nil {
+		if !b.hasRoom() {
 			continue
 		}
 		_ = b.server.ShutdownJetStream()
-		err := b.server.EnableJetStream(&server.JetStreamConfig{StoreDir: b.config.StoreDir, Domain: b.config.Domain, MaxStore: unbounded, MaxMemory: unbounded, SyncInterval: syncEvery})
+		err := b.server.EnableJetStream(&server.JetStreamConfig{
+			StoreDir:     b.config.StoreDir,
+			Domain:       b.config.Domain,
+			MaxStore:     unbounded,
+			MaxMemory:    unbounded,
+			SyncInterval: syncEvery,
+		})
 		if err == nil {
 			return true
 		}
 		slog.Error("the store did not open", "error", err)
 	}
+}
+
+func (b *Bus) hasRoom() bool {
+	probe := filepath.Join(b.config.StoreDir, "room")
+	defer func() { _ = os.Remove(probe) }()
+	return os.WriteFile(probe, make([]byte, roomBytes), 0o600) == nil
 }

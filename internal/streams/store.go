@@ -19,8 +19,9 @@ const (
 	// LedgerPrefix and the name of an event stream name the stream that shows its ledger.
 	LedgerPrefix = "LEDGER_"
 
-	// The keys of an event stream's metadata.
-	MetaNode  = "cdp.node"
+	// MetaNode is the key of an event stream's metadata that names its node.
+	MetaNode = "cdp.node"
+	// MetaEpoch is the key that names its epoch.
 	MetaEpoch = "cdp.epoch"
 	// MetaLedger is the key of a ledger stream's metadata.
 	MetaLedger = "cdp.ledger"

@@ -73,7 +73,8 @@ func (h *Hub) awaitMirrors(ctx context.Context, args wire.SyncArgs) ([]events.Ga
 		var synced wire.Synced
 		result := p.control(ctx, wire.Request{Tool: wire.ControlSync, Args: encoded})
 		if result.Code() == fault.NodeLost {
-			return // Its copy says so.
+			gaps[i] = []events.Gap{{Node: p.name, Cause: events.CauseUnheard}} // Its copy may not say so yet.
+			return
 		}
 		_ = result.Decode(&synced) // If its store fails, there is still what it stored before.
 		gaps[i] = synced.Unstored
