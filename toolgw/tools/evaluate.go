@@ -18,7 +18,7 @@ import (
 func init() {
 	Register(toolgw.Tool{
 		Name: "chrome_evaluate", Group: groupNavigation, Position: 2, Timeout: 45 * time.Second, Traits: ActsInTurn,
-		Description: "Run JavaScript in the page and return its value. Top-level await works. While paused, it runs in the top call frame.",
+		Description: "Run JavaScript in the page, or a frame's targetId, and return its value. Top-level await works. While paused, it runs in the top call frame.",
 	}, evaluate)
 }
 

@@ -15,7 +15,7 @@ import (
 func init() {
 	Register(toolgw.Tool{
 		Name: "chrome_list_targets", Group: groupNavigation, Position: 3, Timeout: wire.SetupTime, Traits: ReadsAtOnce,
-		Description: "List Chrome's tabs and workers, with their ids and lanes. isDefault marks your current tab.",
+		Description: "List Chrome's tabs, frames and workers, with their ids and lanes. isDefault marks your current tab.",
 	}, listTargets)
 }
 
