@@ -78,7 +78,8 @@ func Navigate(ctx context.Context, tab *target.Tab, to Destination, wait time.Du
 		arrival.Effects = effects.OrNil()
 	}
 	if fault.Is(err, fault.Crashed) {
-		err = fault.New(fault.Crashed, "the page crashed as it loaded").Next("it may do so again; its logs are kept, and chrome_navigate revives the tab")
+		err = fault.New(fault.Crashed, "the page crashed as it loaded").
+			Next("it may do so again; its logs are kept, and chrome_navigate revives the tab")
 	}
 	if err == nil && strings.Contains(arrival.ErrorText, "ERR_BLOCKED_BY_CLIENT") {
 		err = fault.New(fault.Blocked, "the navigation led to %s, which is not allowed", arrival.URL).Next("stay within allow-host and file-root")

@@ -98,7 +98,8 @@ func (d *delivery) refusal(ctx context.Context, el *page.Element, clicked bool) 
 		hint = "give the files to one of the page's file inputs, by selector: " + inputs
 	}
 	if clicked {
-		return fault.New(fault.Rejected, "the element was clicked, but opened no file chooser that can be answered, and takes no drop").Next("%s", hint)
+		return fault.New(fault.Rejected, "the element was clicked, but opened no file chooser that can be answered, and takes no drop").
+			Next("%s", hint)
 	}
 	return fault.New(fault.InvalidArgument, "the element takes no files").Next("%s", hint)
 }
@@ -155,7 +156,7 @@ func (d *delivery) compare(count int, size int64) error {
 		return nil
 	}
 	return fault.New(fault.Rejected, "the page got %d files of %d bytes, not %d of %d", len(d.taken), took, count, size).
-		Next("Chrome must be able to read the paths: one on another machine or in a sandbox cannot, nor one without a UTF-8 locale a name outside ASCII")
+		Next("Chrome could not read them: it may be on another machine or in a sandbox, or lack a UTF-8 locale for their names")
 }
 
 // answerChooser clicks an element, and sets the input whose chooser that opens. The input need not be in the page.
