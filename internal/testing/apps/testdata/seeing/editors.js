@@ -19,3 +19,4 @@ window.show = (name, text) => {
   document.getElementById("root").replaceChildren(box);
   editors[name](box, text);
 };
+window.show("ace", "");
