@@ -33,16 +33,20 @@ func TestFillReportsWhatFieldsHoldInTheEnd(t *testing.T) {
 		<input aria-label=Phone onkeyup="model = value"><input aria-label=Masked onbeforeinput="return event.data.length == 1">
 		<select aria-label=Jump onchange="location = '/next'"><option>Here<option>There</select>`}).URL)
 
-	c.Fails("rejected", "chrome_fill", byName("Amount", 250, "Note", "x")).Want("fields.#.value", []string{"100", "x"}).Want("fields.#.ok", []bool{false, true})
+	c.Fails("rejected", "chrome_fill", byName("Amount", 250, "Note", "x")).
+		Want("fields.#.value", []string{"100", "x"}).Want("fields.#.ok", []bool{false, true})
 	c.Fails("rejected", "chrome_fill", byName("Post", "Express")).Want("fields.0.value", "Standard")
 	c.Fails("rejected", "chrome_fill", byName("Late", "Express")).Want("fields.0.value", "Standard")
 	c.Fails("invalid_argument", "chrome_fill", byName("Plan", "Staff")).Has("error", `but ["Free"]`)
 	c.Fails("rejected", "chrome_fill", byName("User", "ada")).Want("fields.0.value", "")
 	c.Fails("rejected", "chrome_fill", byName("Town", "Oslo", "Country", "Peru")).Want("fields.#.value", []string{"", "Peru"})
-	c.Call("chrome_fill", byName("Coupon", "TEN", "Skip", true)).Want("verified", false).Has("fields.0.note", "left the page").Want("fields.1.verified", nil)
+	c.Call("chrome_fill", byName("Coupon", "TEN", "Skip", true)).
+		Want("verified", false).Has("fields.0.note", "left the page").Want("fields.1.verified", nil)
 	c.Call("chrome_fill", byName("Note", "first", "Note", "second")).Want("verified", nil)
 	c.Call("chrome_fill", byName("Phone", "5550100", "Masked", "1234")).Want("fields.1.value", "1234")
 	c.Sees("[note.value, model]", []string{"second", "5550100"})
+	c.Call("chrome_fill", byName("Phone", "2030-02-28", "Masked", "28/02/2030")).Want("fields.1.value", "28/02/2030")
+	c.Sees("model", "2030-02-28")
 	c.Call("chrome_fill", byName("Jump", "There")).Has("effects.navigated.url", "/next")
 }
 
@@ -100,6 +104,7 @@ func TestFillChoosesInListsThatAPageDraws(t *testing.T) {
 	c.Fails("invalid_argument", "chrome_fill", byName("City", "Par", "Days", "Sun", "Stuck", "Room 2")).
 		Has("fields.0.error", `["Paris, Texas","Paris"]`).Has("fields.1.error", "disabled").Want("fields.2.code", "rejected").Want("fields.2.value", "Room 1")
 	c.Sees(state, []string{"Room 61", "Paris", "Tue,Wed"})
+	c.Fails("invalid_argument", "chrome_fill", byName("Days", []string{"Mon", "Sun"})).Has("hint", `taken ["Mon"]`)
 	c.Call("chrome_fill", byName("Days", []string{}))
 	c.Sees(state, []string{"Room 61", "Paris", ""})
 }
@@ -108,7 +113,8 @@ func TestFillOfAComboboxThatShowsNoChoice(t *testing.T) {
 	t.Parallel()
 	c := rig.Open(t, `<input id=f aria-label=Colour role=combobox aria-controls=l aria-expanded=false><span id=chosen></span><input aria-label=Note>
 		<div role=listbox id=l hidden><div role=option>Blue grey</div><div role=option>Blue</div></div>
-		<form role=search><input id=q aria-label=Search role=combobox oninput="hints.hidden = false"><div id=hints role=listbox hidden><div role=option onclick="went = true">cats</div></div></form>
+		<form role=search><input id=q aria-label=Search role=combobox oninput="hints.hidden = false">
+		<div id=hints role=listbox hidden><div role=option onclick="went = true">cats</div></div></form>
 		<script>f.oninput = () => { l.hidden = false; f.ariaExpanded = true }; f.onblur = () => { f.value = ''; l.hidden = true; f.ariaExpanded = false };
 		l.onmousedown = e => chosen.textContent = e.target.textContent; went = false</script>`)
 	c.Call("chrome_fill", byName("Colour", "Blue", "Note", "x", "Search", "cats")).Want("fields.0.verified", false).Want("fields.2.value", "cats")
@@ -140,7 +146,8 @@ func TestFillSetsSlidersSwitchesAndBoxes(t *testing.T) {
 
 func TestADateIsConfirmedWithoutSendingTheForm(t *testing.T) {
 	t.Parallel()
-	c := rig.Open(t, `<form onsubmit="seen.push('sent'); return false"><input id=due aria-label=Due><input aria-label=Plain onkeydown="event.key == 'Enter' && seen.push('Enter')"><button>Go</button></form>
+	c := rig.Open(t, `<form onsubmit="seen.push('sent'); return false"><input id=due aria-label=Due>
+		<input aria-label=Plain onkeydown="event.key == 'Enter' && seen.push('Enter')"><button>Go</button></form>
 		<table id=days style="position:absolute;top:30px" hidden><tr><td>1</table>
 		<script>seen = []; held = ''; due.oninput = () => days.hidden = false; due.onblur = () => { due.value = held; days.hidden = true };
 		due.onkeydown = e => { if (e.key == 'Enter') held = due.value }</script>`)

@@ -1,4 +1,4 @@
-// Package apps, with the packages under it, holds the slow suites that try the product on outside programs:
+// Package apps and the packages under it hold the slow suites that try the product on outside programs:
 // npm libraries and real apps. make test-apps runs them, and make test does not.
 package apps
 

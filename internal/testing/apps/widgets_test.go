@@ -15,13 +15,21 @@ import (
 	rig "github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
+// packagesOf is where a script's libraries are. Some are shared with the quick tests, and need the React that is beside them.
+func packagesOf(script string) string {
+	if strings.Contains(script, "react-aria") || strings.Contains(script, "shoelace") {
+		return rig.NPM("node_modules")
+	}
+	return NPM("node_modules")
+}
+
 // openApp bundles a script of testdata, and shows it in a lane of its own.
 func openApp(t *testing.T, script string) *rig.Caller {
 	t.Helper()
 	dir := t.TempDir()
 	cmd := exec.CommandContext(t.Context(), rig.NPM("node_modules", ".bin", "esbuild"), filepath.Join("testdata", script),
 		"--bundle", "--minify", "--jsx=automatic", "--loader:.ttf=dataurl", "--outfile="+filepath.Join(dir, "app.js"))
-	cmd.Env = append(os.Environ(), "NODE_PATH="+NPM("node_modules"))
+	cmd.Env = append(os.Environ(), "NODE_PATH="+packagesOf(script))
 	if output := rig.Finish(cmd); output.Code != 0 {
 		t.Fatal(output.Stderr)
 	}
@@ -110,6 +118,17 @@ func TestOneCallFillsALibrarysForm(t *testing.T) {
 				"Size": "large", "Dark": "on", "Terms": "on", "Bold": true, "Code": "4 9 2 8 1 7",
 			},
 		},
+		"react-aria.jsx": {
+			fill: named("Colour", "Blue", "Shade", "Blue", "Due", "2030-02-28", "Hour", "14:30", "Count", 1234, "Volume", 73,
+				"Dark", true, "Size", "Large"),
+			submitted: rig.Map{
+				"Colour": "blue", "Shade": "blue", "Due": "2030-02-28", "Hour": "14:30:00", "Count": "1234", "Volume": "73", "Dark": "on", "Size": "large",
+			},
+		},
+		"shoelace.js": {
+			fill:      named("Name", "Ada", "Colour", "Blue", "Tags", list{"Blue", "Green"}, "Dark", true, "Volume", 73, "Size", "Large"),
+			submitted: rig.Map{"Name": "Ada", "Colour": "blue", "Tags": "blue,green", "Dark": "on", "Volume": "73", "Size": "large"},
+		},
 		"react-select.jsx": {
 			fill: named("Colour", "Blue", "Shade", "Green", "Room", "Room 150", "Tags", list{"Blue", "Green"}, "Gone", "",
 				"City", "Paris", "Street", "Low Road"),
@@ -133,4 +152,14 @@ func TestOneCallFillsALibrarysForm(t *testing.T) {
 			c.Sees("({...submitted, ...submitted.Code && {Code: [...submitted.Code].join(' ')}})", form.submitted)
 		})
 	}
+}
+
+func TestAFillInADialogTellsWhatWasNotTaken(t *testing.T) {
+	t.Parallel()
+	c := openApp(t, "forms/antd-dialog.jsx")
+	c.Fails("rejected", "chrome_fill", named("Clearable", "", "Required", "", "Tags", "Blue", "Single", []string{"Red", "Blue"},
+		"Stay", "2030-03-01", "Depart", "2030-03-09", "Due", "2030-02-31", "Half", "2030-01-05")).
+		Want("fields.#(ok==false)#.name", []string{"Required", "Single", "Due"}).
+		Want("fields.#(verified==false)#.name", []string{"Half"})
+	c.Sees("[values(), dismissals]", []any{rig.Map{"Required": "red", "Tags": []string{"blue"}, "Single": "blue", "Stay": []string{"1.3.", "9.3."}}, 0})
 }

@@ -2,12 +2,14 @@ package form
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cdp-node/cdp-node/actors/target/page"
+	"github.com/cdp-node/cdp-node/internal/fault"
 )
 
 // pathSeparator divides the levels of a list in which one option opens the next list.
@@ -44,6 +46,10 @@ func (s *step) setChoice(ctx context.Context, field *page.Element) (judge, error
 	err := c.set(ctx)
 	if isGone(err) && len(c.chosen) == len(c.wanted) {
 		return c.judge, nil
+	}
+	if problem, ok := errors.AsType[*page.Problem](err); ok && problem.Kind == "option" && len(c.chosen) > 0 {
+		return nil, fault.New(fault.InvalidArgument, "%s: %s", s.Locator, problem.Detail).
+			Next("it has taken %q so far; give the whole list again, of options that it offers", c.chosen)
 	}
 	return c.judge, err
 }
@@ -202,7 +208,7 @@ func (c *choice) unselect(ctx context.Context) error {
 	return nil
 }
 
-// clear empties a field that holds one option. Of the texts that it shows, those that the list does not have are only its prompt.
+// clear empties a field that holds one option. A text that it shows may be only its prompt, unless the list has it.
 func (c *choice) clear(ctx context.Context, shown []string) error {
 	for _, text := range shown {
 		if err := c.open(ctx, text); err != nil {
@@ -213,10 +219,23 @@ func (c *choice) clear(ctx context.Context, shown []string) error {
 		}
 	}
 	if c.view.Filters {
-		return c.filter(ctx, "")
+		if err := c.filter(ctx, ""); err != nil {
+			return err
+		}
 	}
-	if err := c.close(ctx); err != nil || c.field.Call(ctx, nil, "takeFocus") != nil {
+	if err := c.close(ctx); err != nil || !mentionsAny(c.view.Shown, shown) {
 		return err
+	}
+	button, err := c.field.Related(ctx, "clearButton")
+	if err != nil {
+		return err
+	}
+	if button != nil {
+		button.Release()
+		return clickWhenStill(ctx, c.field, nil, "clearButton")
+	}
+	if c.field.Call(ctx, nil, "takeFocus") != nil {
+		return ctx.Err()
 	}
 	return pressKey(ctx, c.action.Tab, "Backspace", 1)
 }
@@ -230,20 +249,27 @@ func mentions(shown []string, label string) bool {
 	})
 }
 
+func mentionsAny(shown, labels []string) bool {
+	return slices.ContainsFunc(labels, func(label string) bool { return mentions(shown, label) })
+}
+
+// judge compares what the field shows with what was clicked. A field may show it in another form, or not at all.
 func (c *choice) judge(after fieldState) verdict {
 	shown := after.Shown
 	found := verdict{holds: strings.Join(shown, ", ")}
 	missing := slices.DeleteFunc(slices.Clone(c.chosen), func(label string) bool { return mentions(shown, label) })
 	isOtherOption := func(text string) bool { return indexOf(c.chosen, text) < 0 && indexOf(c.seen, text) >= 0 }
 	switch {
-	case slices.ContainsFunc(c.dropped, func(label string) bool { return mentions(shown, label) }):
+	case mentionsAny(shown, c.dropped), c.several && len(missing) == 0 && slices.ContainsFunc(shown, isOtherOption):
 		found.refused = true
-		found.hint = "it keeps an option that it was to lose; if it has a button that clears it, click that"
+		found.hint = "it keeps an option that it was to lose; it may not allow that, or have a button for it in chrome_snapshot"
 	case len(missing) == 0 && c.unlisted != "":
 		found.doubt = "the text is in the field, but no option was chosen: " + c.unlisted
 	case len(missing) == 0 && c.several:
 		found.holds = append([]string{}, c.chosen...)
-	case len(missing) == 0 && len(c.chosen) == 0:
+	case len(c.chosen) == 0 && mentionsAny(shown, c.before):
+		found.doubt = "the field shows what it did before, which may be its prompt or an option"
+	case len(c.chosen) == 0:
 		found.holds = ""
 	case len(missing) == 0:
 	case len(missing) < len(c.chosen) && len(shown) == 1 && indexOf(c.chosen, shown[0]) >= 0:

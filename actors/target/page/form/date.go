@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/cdp-node/cdp-node/actors/target/page"
+	"github.com/cdp-node/cdp-node/actors/target/page/pointer"
+	"github.com/cdp-node/cdp-node/internal/input"
 )
 
 const (
@@ -27,36 +29,65 @@ var (
 
 func looksLikeDate(text string) bool { return datePattern.MatchString(text) }
 
-// setDate types a date, or the two of a range, into a field that may open a calendar.
-func (s *step) setDate(ctx context.Context, field *page.Element) (judge, error) {
-	judge := holdsText(s.Values[0])
+// setDate types a date, or the two of a range, into a field that may open a calendar, and reads it back.
+func (s *step) setDate(ctx context.Context) error {
+	field, err := s.field(ctx)
+	if err != nil {
+		return err
+	}
+	defer field.Release()
+	s.judge = holdsText(s.Values[0])
 	if err := s.replaceText(ctx, field, s.Values[0]); err != nil {
-		return nil, err
+		return err
 	}
 	var opened bool
 	if field.Call(ctx, &opened, "awaitCalendar", calendarWaitMs) != nil {
-		return judge, ctx.Err() // The page has moved on or stopped.
+		return ctx.Err() // The page has moved on or stopped.
+	}
+	if !opened && len(s.Values) == 1 {
+		return s.finishText(ctx, s.Values[0])
+	}
+	if err := s.workPicker(ctx, field); err != nil && !isGone(err) {
+		return err
+	}
+	return s.finish(ctx)
+}
+
+// workPicker goes on from a date that has been typed: it confirms it, or gives its range the end.
+func (s *step) workPicker(ctx context.Context, field *page.Element) error {
+	if err := restPointerOn(ctx, field); err != nil {
+		return err
 	}
 	end, err := field.Related(ctx, "rangeEnd")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if end != nil {
-		defer end.Release()
-	}
-	switch {
-	case len(s.Values) == 2 && end == nil:
-		return nil, &page.Problem{Kind: "not_editable", Detail: "it took the first date, but has no field for a second"}
-	case len(s.Values) == 2:
-		return s.setRangeEnd(ctx, end)
-	case opened && end != nil:
-		s.filler.openRange = s // To close the calendar now would drop the start.
-		return judge, nil
-	case opened:
+	if end == nil {
 		s.filler.openRange = nil
-		return judge, confirmDate(ctx, field)
+		return confirmDate(ctx, field)
 	}
-	return judge, nil
+	defer end.Release()
+	if len(s.Values) == 2 {
+		return s.setRangeEnd(ctx, end)
+	}
+	s.filler.openRange = s // To close the calendar now would drop the start.
+	s.judge = func(after fieldState) verdict {
+		found := holdsText(s.Values[0])(after)
+		if after.LacksEnd && !found.refused {
+			found.doubt = "the range has no end, so the page may not have taken its start; give both dates as a list"
+		}
+		return found
+	}
+	return nil
+}
+
+// restPointerOn keeps the pointer off a field's calendar, which would put the day under it into the field.
+func restPointerOn(ctx context.Context, field *page.Element) error {
+	at, err := pointer.PointOn(ctx, field)
+	if err != nil {
+		return ctx.Err() // The calendar covers the field, and there is no better place.
+	}
+	return page.Dispatch(ctx, field.Document.Tab, 0, input.Mouse(input.NewMouseEvent("mouseMoved", at)))
 }
 
 // confirmDate has a picker take what was typed, and close. Until then it shows the text without holding it.
@@ -75,15 +106,16 @@ func confirmDate(ctx context.Context, field *page.Element) error {
 }
 
 // setRangeEnd fills the second field of a range, and judges both.
-func (s *step) setRangeEnd(ctx context.Context, field *page.Element) (judge, error) {
+func (s *step) setRangeEnd(ctx context.Context, field *page.Element) error {
 	end := s.inner(s.Values[1:])
 	if err := end.fill(ctx, field); err != nil {
-		return nil, err
+		return err
 	}
-	return func(after fieldState) verdict {
+	s.judge = func(after fieldState) verdict {
 		refused := !sameText(after.text(), s.Values[0]) || end.judge(end.after).refused
 		return verdict{holds: []string{after.text(), end.after.text()}, refused: refused}
-	}, nil
+	}
+	return nil
 }
 
 // closeRange confirms a range whose end was not given, and reports whether there was one.

@@ -32,6 +32,7 @@ type fieldState struct {
 	Min      string    `json:"min"`      // Of a stepper.
 	Max      string    `json:"max"`      // Of a stepper.
 	Segments []segment `json:"segments"` // Of a date in segments.
+	LacksEnd bool      `json:"lacksEnd"` // Of a date: it begins a range whose end is empty.
 	Boxes    int       `json:"boxes"`    // Of a row of boxes.
 }
 

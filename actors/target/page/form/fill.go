@@ -50,6 +50,7 @@ type step struct {
 	Entry
 	filler   *filler
 	number   int           // By which the helper knows the field.
+	followed bool          // Another field comes after it.
 	document page.Document // Set once the field has been begun.
 	before   fieldState
 	after    fieldState // The latest read-back. It is empty if there has been none.
@@ -68,7 +69,7 @@ func Fill(ctx context.Context, tab *target.Tab, entries []Entry) (results []Fill
 		f := &filler{action: a, id: fillCount.Add(1), names: newNameIndex(tab, entries)}
 		steps := make([]*step, len(entries))
 		for i, entry := range entries {
-			steps[i] = &step{Entry: entry, filler: f, number: i}
+			steps[i] = &step{Entry: entry, filler: f, number: i, followed: i < len(entries)-1}
 			steps[i].err = steps[i].run(ctx)
 		}
 		closedRange := f.closeRange(ctx)
@@ -140,6 +141,7 @@ type fillRequest struct {
 	Number int      `json:"number"`
 	Values []string `json:"values"`
 	Dated  bool     `json:"dated"`
+	Secret bool     `json:"secret"`
 	Name   string   `json:"name,omitempty"`
 }
 
@@ -153,6 +155,7 @@ func (s *step) begin(ctx context.Context, el *page.Element, name string) error {
 	}
 	request := fillRequest{Fill: s.filler.id, Number: s.number, Values: append([]string{}, s.Values...), Name: name}
 	request.Dated = len(s.Values) > 0 && looksLikeDate(s.Values[0])
+	request.Secret = s.Secret != nil
 	err := el.Call(ctx, &s.before, "beginFill", request)
 	if target.Interrupted(err) && s.tab().Status().Dialog != nil {
 		return fault.From(err).Next("the field may have been set; answer the dialog with chrome_dialog, then check it")
@@ -187,6 +190,8 @@ func (s *step) enter(ctx context.Context, el *page.Element) (err error) {
 		s.judge = holdsPicked(s.before.text(), s.Values[0])
 	case "text", "editor":
 		return s.setText(ctx, el)
+	case "date":
+		return s.setDate(ctx)
 	default:
 		s.judge, err = s.setWidget(ctx)
 	}
@@ -212,8 +217,6 @@ func (s *step) setWidget(ctx context.Context) (judge, error) {
 		return s.setChoice(ctx, field)
 	case "code":
 		return s.setCode(ctx, field)
-	case "date":
-		return s.setDate(ctx, field)
 	case "segments":
 		return s.setSegments(ctx, field)
 	case "boxes":
@@ -240,8 +243,12 @@ func (s *step) field(ctx context.Context) (*page.Element, error) {
 
 // finish ends the input and reads the field. A page that cannot answer has reacted by moving on or stopping, which is no failure.
 func (s *step) finish(ctx context.Context) error {
+	var enough *string
+	if s.followed && len(s.Values) == 1 {
+		enough = &s.Values[0]
+	}
 	var after fieldState
-	if s.document.Call(ctx, &after, "finishFill", s.number) != nil {
+	if s.document.Call(ctx, &after, "finishFill", s.number, enough) != nil {
 		s.after = fieldState{}
 		return ctx.Err()
 	}

@@ -20,11 +20,15 @@ func (s *step) setText(ctx context.Context, el *page.Element) error {
 	if err := s.replaceText(ctx, el, text); err != nil {
 		return err
 	}
+	return s.finishText(ctx, text)
+}
+
+// finishText reads a text field back. If it has ignored the text, that is typed again: an input mask may take nothing but keys.
+func (s *step) finishText(ctx context.Context, text string) error {
 	if err := s.finish(ctx); err != nil {
 		return err
 	}
-	// An input mask may take nothing but keys.
-	ignored := s.after.Kind == "text" && s.after.text() == s.before.text() && s.judge(s.after).refused
+	ignored := s.after.Kind != "editor" && s.after.text() == s.before.text() && s.judge(s.after).refused
 	if !ignored || !s.after.Focused || text == "" || len(text) > maxRetyped || strings.ContainsAny(text, "\r\n\t") {
 		return nil
 	}

@@ -95,7 +95,7 @@ export function lookAtList(field, text) {
     drawn: Boolean(list),
     open: Boolean(list) && (expandedState(field) !== "false" || field.role === "listbox"),
     fixed: field.role === "listbox",
-    multiple: Boolean(options[0]?.el.closest("[aria-multiselectable=true]")),
+    multiple: options.length > 0 && lineage(options[0].el).some((el) => el.ariaMultiSelectable === "true"),
     filters: Boolean(filterBox(field)),
     match: option && { label: option.label, disabled: option.disabled, selected: isSelected(option) },
     offered: enabled.slice(0, MAX_OFFERED).map(({ label }) => label),
@@ -174,6 +174,12 @@ export function tagRemover(field, text) {
     return pressable && !el.contains(label) && isDrawn(el) && Math.max(box.width, box.height) <= MAX_BUTTON_SIZE;
   };
   return [...(tag?.querySelectorAll("*") ?? [])].find(isButton) ?? null;
+}
+
+/** The button that empties a field, which may show only under the pointer. @param {Element} field */
+export function clearButton(field) {
+  const names = (/** @type {Element} */ el) => `${el.ariaLabel} ${el.getAttribute("title")}`;
+  return [...fieldBox(field).querySelectorAll("*")].find((el) => el !== field && /\b(clear|close)\b/i.test(names(el)) && isDrawn(el)) ?? null;
 }
 
 /** Waits up to ms for a field to stop showing a text. @param {Element} field @param {string} text @param {number} ms */

@@ -20,9 +20,16 @@ const CARET_HEIGHT = 30;
 /** A widget may keep a native field that nobody sees, to send its value with the form. @param {Element} el */
 const isShadowCopy = (el) => el.ariaHidden === "true" && el.matches("input,select,textarea") && !el.matches("[type=file]");
 
+/** What matches a selector in scope, in its shadow roots, and in what is slotted into it. @param {Element} scope @param {string} selector */
+export function queryComposed(scope, selector) {
+  const slotted = [...scope.querySelectorAll("slot")].flatMap((slot) => slot.assignedElements({ flatten: true }));
+  const inside = [scope, ...slotted].flatMap((el) => queryDeep(el, selector));
+  return [...new Set([...slotted.filter((el) => el.matches(selector)), ...inside])];
+}
+
 /** The fields inside scope, without the parts of one that is made of several. @param {Element} scope @returns {any[]} */
 export function fieldsIn(scope) {
-  const all = queryDeep(scope, FIELDS).filter((el) => !isShadowCopy(el));
+  const all = queryComposed(scope, FIELDS).filter((el) => !isShadowCopy(el));
   const visible = all.filter((el) => el.checkVisibility());
   const fields = visible.length ? visible : all;
   const members = new Set(fields);
@@ -51,7 +58,21 @@ export function control(el) {
   }
   if (el.matches(FIELDS) && !["combobox", "textbox", "spinbutton"].includes(el.role)) return el;
   const inside = fieldsIn(el).filter((field) => !el.matches(FIELDS) || field.role !== "listbox");
-  return inside.length === 1 ? control(inside[0]) : el;
+  if (inside.length === 1) return control(inside[0]);
+  const named = inside.length || el.matches(`${FIELDS},[role=gridcell],[aria-pressed]`) ? undefined : namedBy(el);
+  return named ? control(named) : el;
+}
+
+/** The one field or group of fields that el, or the label around it, names by aria-labelledby. @param {Element} el */
+function namedBy(el) {
+  for (const label of lineage(el).slice(0, 3)) {
+    if (!label.id || fieldsIn(label).length) continue;
+    const root = /** @type {Document | ShadowRoot} */ (label.getRootNode());
+    const all = [...root.querySelectorAll(`[aria-labelledby~="${CSS.escape(label.id)}"]`)];
+    const named = all.filter((other) => other.matches(`${FIELDS},[role=group],[role=radiogroup]`) && other.checkVisibility());
+    const outermost = named.filter((other) => !named.some((above) => above !== other && above.contains(other)));
+    if (outermost.length === 1 && (outermost[0].matches(FIELDS) || fieldsIn(outermost[0]).length)) return outermost[0];
+  }
 }
 
 /** Whether el only takes the keys for a code editor, which draws the text elsewhere. @param {any} el */

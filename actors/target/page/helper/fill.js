@@ -1,9 +1,10 @@
 // biome-ignore-all lint/performance/useDomNodeTextContent: what matters here is the text that a person sees.
 // Beginning to fill a field, and reading it back. The fields of one fill are kept by their numbers until the next begins.
 import { locate } from "./aim.js";
+import { rangeEnd } from "./calendar.js";
 import { beginChoice, offersChoice, shownChoices } from "./choice.js";
 import { editorBox, isCodeEditor } from "./code.js";
-import { describe, fail, fold, labelsOf, unusable } from "./dom.js";
+import { describe, fail, fold, labelsOf, lineage, unusable } from "./dom.js";
 import { commitText, control, kindOf, read, untypeable } from "./field.js";
 import { chooseNatively, misfit, setNatively } from "./native.js";
 import { optionOf } from "./options.js";
@@ -19,6 +20,7 @@ import { fieldBox, isDrawn, pollFor, stopWatchingLayers, watchLayers } from "./w
  * @property {number} number The field's place in the fill.
  * @property {string[]} values
  * @property {boolean} dated The values look like dates or times.
+ * @property {boolean} secret The value is a saved secret, which is not looked for among suggestions.
  * @property {string} [name] If set, the field must still have this name.
  */
 
@@ -30,9 +32,10 @@ let currentFill = 0;
 const fields = new Map();
 
 /** How a field is filled. It tells more kinds apart than kindOf. @param {any} field @param {Request} request */
-function fillKind(field, { values, dated }) {
+function fillKind(field, { values, dated, secret }) {
   const kind = kindOf(field);
-  if (offersChoice(field)) return "choice";
+  const isTypedSecret = kind === "text" && !field.readOnly && (secret || field.type === "password");
+  if (!isTypedSecret && offersChoice(field)) return "choice";
   if (isCodeEditor(field)) return "code";
   if (kind === "text") {
     if (values[0]?.length > 1 && boxRow(field).length) return "boxes";
@@ -62,6 +65,8 @@ function readAs(field, kind) {
       const row = boxRow(field);
       return { ...state, value: row.map((box) => box.value).join(""), boxes: row.length, secrecy: secrecy(row[0] ?? field) };
     }
+    case "date":
+      return { ...state, lacksEnd: rangeEnd(field)?.value === "" };
     case "radios":
       return { ...state, value: checkedRadio(field) };
     case "cell":
@@ -88,7 +93,12 @@ async function obstacle(field, kind) {
   if (kind === "code") face = editorBox(field);
   let place = await locate(face, { enabled: true });
   // A slider may keep its native field out of sight, inside the handle that it draws.
-  if ("problem" in place && field.type === "range" && field.checkVisibility()) place = await locate(field.parentElement, { enabled: true });
+  if ("problem" in place && field.type === "range" && field.checkVisibility()) {
+    const handle = lineage(field)
+      .slice(1, 3)
+      .find((el) => el.clientWidth > 1 && el !== document.body);
+    if (handle) place = await locate(handle, { enabled: true });
+  }
   if ("problem" in place) return place;
   if (kind === "choice") return unusable(field); // Read-only there means that it is not typed into.
   if (field.ariaReadOnly === "true") return fail("not_editable", "it is read-only");
@@ -143,7 +153,7 @@ export async function beginFill(el, request) {
   const kind = fillKind(field, request);
   if (kind === "none") return fail("not_editable", `${describe(field)} is not a form field`);
   if (kind === "file") return fail("value", "it takes files, not a value");
-  const takesList = ["select", "choice", "cell"].includes(kind) || (kind === "date" && values.length === 2);
+  const takesList = ["select", "choice", "cell"].includes(kind) || (kind === "date" && values.length === 2 && rangeEnd(field));
   if (!takesList && values.length !== 1) return fail("value", "it takes one value, not a list");
   let problem = await obstacle(field, kind);
   if (["text", "date", "picked"].includes(kind)) problem ??= misfit(field, values[0]);
@@ -162,7 +172,7 @@ export async function beginFill(el, request) {
     return "problem" in wanted ? wanted : { ...read(field), ...wanted };
   }
   if (["text", "date", "editor"].includes(kind)) await selectText(field);
-  if (kind === "text") sendKeyEvent(field, "keydown");
+  if (kind === "text" || kind === "date") sendKeyEvent(field, "keydown");
   return readAs(field, kind);
 }
 
@@ -178,15 +188,21 @@ function keep(field, kind, { fill, number }) {
 /** @param {number} number */
 export const filledField = (number) => fields.get(number)?.field ?? null;
 
-/** Ends the input into a field, and reads it once the page has run what was due. @param {number} number */
-export async function finishFill(number) {
+/**
+ * Ends the input into a field, and reads it once the page has run what was due. That
+ * wait costs a frame, so it is left to the last field if this one already holds the text given as enough.
+ * @param {number} number @param {string | null} enough
+ */
+export async function finishFill(number, enough) {
   const kept = fields.get(number);
   if (!kept) return fail("detached");
   const { field, kind } = kept;
-  if (kind === "text") sendKeyEvent(field, "keyup");
-  if (kind === "text" || kind === "date") commitText(field);
+  if (kind === "text" || kind === "date") {
+    sendKeyEvent(field, "keyup");
+    commitText(field);
+  }
   stopWatchingLayers();
-  await tick();
+  if (kind !== "text" || field.value !== enough) await tick();
   if (kept.timersSet) {
     const held = field.value;
     await pollFor(() => field.value !== held, LATE_REACTION_MS);
@@ -195,7 +211,8 @@ export async function finishFill(number) {
 }
 
 /** Reads fields as they are now. One that has left the page gives null, and one that was filled again the later number. @param {number[]} numbers */
-export function readFilled(numbers) {
+export async function readFilled(numbers) {
+  await tick();
   const last = new Map(numbers.map((number) => [filledField(number), number]));
   return numbers.map((number) => {
     const kept = fields.get(number);

@@ -1,6 +1,7 @@
 // biome-ignore-all lint/performance/useDomNodeTextContent: what matters here is the text that a person sees.
 // The options of a list that a page draws itself.
-import { fold, labelsOf, lineage, queryDeep } from "./dom.js";
+import { fold, labelsOf, lineage } from "./dom.js";
+import { queryComposed } from "./field.js";
 import { frame } from "./time.js";
 import { isDrawn, pollFor, textsIn } from "./widget.js";
 
@@ -36,9 +37,7 @@ function rowsWithoutRole(list) {
 
 /** The options that a list has drawn. Those with no width are twins for screen readers. @param {Element} list @returns {Option[]} */
 export function optionsIn(list) {
-  const slotted = [...list.querySelectorAll("slot")].flatMap((slot) => slot.assignedElements({ flatten: true }));
-  const all = [...slotted.filter((el) => el.matches(OPTION_ROLES)), ...[list, ...slotted].flatMap((scope) => queryDeep(scope, OPTION_ROLES))];
-  const drawn = all.filter(isDrawn);
+  const drawn = queryComposed(list, OPTION_ROLES).filter(isDrawn);
   return (drawn.length ? drawn : rowsWithoutRole(list)).map(optionOf).filter((option) => option.label);
 }
 

@@ -6,3 +6,9 @@ export const findCities = (query) => fetch(`/cities?q=${encodeURIComponent(query
 export const submit = (values) => {
   window.submitted = JSON.parse(JSON.stringify(values));
 };
+
+export function send(event, more) {
+  event.preventDefault();
+  const data = new FormData(event.target);
+  submit({ ...Object.fromEntries([...data.keys()].map((name) => [name, data.getAll(name).join()])), ...more });
+}

@@ -1,7 +1,7 @@
 import { Checkbox, unstable_OneTimePasswordField as Code, RadioGroup, Select, Slider, Switch, Toggle } from "radix-ui";
 import { useState } from "react";
 import { createRoot } from "react-dom/client";
-import { colours, options, rooms, submit } from "./data.js";
+import { colours, options, rooms, send } from "./data.js";
 
 const box = { width: 24, height: 24 };
 
@@ -39,13 +39,8 @@ function Range({ name, thumbs, ...rest }) {
 
 function App() {
   const [Bold, setBold] = useState(false);
-  function send(event) {
-    event.preventDefault();
-    const data = new FormData(event.target);
-    submit({ ...Object.fromEntries([...data.keys()].map((name) => [name, data.getAll(name).join()])), Bold });
-  }
   return (
-    <form onSubmit={send} style={{ display: "grid", gap: 12, width: 400 }}>
+    <form onSubmit={(event) => send(event, { Bold })} style={{ display: "grid", gap: 12, width: 400 }}>
       <input name="Name" aria-label="Name" defaultValue="old" />
       <Choice name="Colour" labels={colours} start="red" />
       <Choice name="Room" labels={rooms.slice(0, 100)} />

@@ -2,16 +2,10 @@ import { createRoot } from "react-dom/client";
 import Select from "react-select";
 import AsyncSelect from "react-select/async";
 import CreatableSelect from "react-select/creatable";
-import { colours, findCities, options, rooms, submit } from "./data.js";
+import { colours, findCities, options, rooms, send } from "./data.js";
 
 const named = (name) => ({ name, "aria-label": name, isOptionDisabled: (option) => option.disabled });
 const loadCities = async (query) => options(await findCities(query));
-
-function send(event) {
-  event.preventDefault();
-  const data = new FormData(event.target);
-  submit(Object.fromEntries([...data.keys()].map((name) => [name, data.getAll(name).join()])));
-}
 
 createRoot(document.getElementById("root")).render(
   <form onSubmit={send} style={{ display: "grid", gap: 12, width: 400 }}>
