@@ -182,6 +182,7 @@ var damages = []struct {
 
 // damageBlock spoils stored events while the node is stopped, so that no crash can take the blame.
 func (n *subject) damageBlock(*rand.Rand) {
+	defer n.rest()()
 	n.checkNothingGone()
 	w := n.storedWitness()
 	damage := damages[(int(*seed)+n.damages)%len(damages)]
@@ -207,7 +208,10 @@ func (n *subject) damageBlock(*rand.Rand) {
 		n.t.Errorf("%s: %s took nothing from %s", n.name, damage.name, w.lane)
 	}
 	n.close(w.lane)
-	if doctor := n.Run("doctor"); !strings.Contains(doctor.Stdout, "damage") {
+	// On a large store, doctor may read only a part, and then says so.
+	doctor := n.Run("doctor")
+	partial := *duration > 0 && strings.Contains(doctor.Stdout, "events were read")
+	if !strings.Contains(doctor.Stdout, "damage") && !partial {
 		n.t.Errorf("%s: doctor finds no damage: %+v", n.name, doctor)
 	}
 	found := n.audit()

@@ -52,9 +52,10 @@ func (n *subject) show(seq uint64, text string) {
 
 // follower is what a reader that follows the console has been given, and told.
 type follower struct {
-	mu    sync.Mutex
-	lanes map[string]progress
-	told  map[string]time.Time // When it last heard of a loss, by tab. The empty key is for any tab.
+	mu      sync.Mutex
+	lanes   map[string]progress
+	told    map[string]time.Time // When it last heard of a loss, by tab. The empty key is for any tab.
+	failure error                // The last, for a report.
 }
 
 type progress struct{ lines, next int }
@@ -86,6 +87,12 @@ func (f *follower) tell(tab string) {
 	f.told[tab] = time.Now()
 }
 
+func (f *follower) fail(err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.failure = err
+}
+
 // accountsFor reports whether the follower has had a whole burst, or has heard of a loss since it began.
 func (f *follower) accountsFor(b loggedBurst) bool {
 	f.mu.Lock()
@@ -107,15 +114,27 @@ func (n *subject) expect(b loggedBurst) {
 
 // checkFollowers runs between faults, so that the next one's gap cannot pass for word of this one's loss.
 func (n *subject) checkFollowers(after string) {
+	defer n.rest()()
 	n.mu.Lock()
 	bursts := n.bursts
 	n.bursts = nil
 	n.mu.Unlock()
 	for name, f := range map[string]*follower{"the subscriber": &n.subscriber, "tail": &n.tailer} {
 		for _, b := range bursts {
-			n.await(fmt.Sprintf("%s has all of %s, or is told, after: %s", name, b.lane, after), func() bool { return f.accountsFor(b) })
+			n.awaitAccount(name, f, b, after)
 		}
 	}
+}
+
+func (n *subject) awaitAccount(name string, f *follower, b loggedBurst, after string) {
+	defer func() {
+		if !f.accountsFor(b) {
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			n.t.Logf("%s: %s has %+v of %+v, and was told at %v; its last error was %v", n.name, name, f.lanes[b.lane], b, f.told, f.failure)
+		}
+	}()
+	n.await(fmt.Sprintf("%s has all of %s, or is told, after: %s", name, b.lane, after), func() bool { return f.accountsFor(b) })
 }
 
 // subscribe is a program that reads what is new, again and again, from the cursor that it saved.
@@ -133,12 +152,15 @@ func (n *subject) subscribe(ctx context.Context) {
 			return
 		}
 		if err != nil {
+			n.subscriber.fail(err)
 			continue
 		}
 		for entry, err := range feed.All(ctx) {
-			if err == nil {
-				n.deliver(&n.subscriber, entry.Seq, entry.Data.(*events.Console).Text)
+			if err != nil {
+				n.subscriber.fail(err)
+				break
 			}
+			n.deliver(&n.subscriber, entry.Seq, entry.Data.(*events.Console).Text)
 		}
 		options.After = feed.Cursor()
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -24,7 +25,7 @@ var (
 
 var (
 	seed         = flag.Uint64("seed", 1, "decides the order of the faults, and their victims")
-	only         = flag.String("only", "", "inject only the faults whose names have this")
+	only         = flag.String("only", "", "inject only the faults whose names match")
 	workers      = flag.Int("lanes", 1, "how many lanes of each node work at once")
 	longestStall = flag.Duration("stall", time.Second, "the longest that the link stalls")
 	floodWidth   = flag.Int("width", 1000, "the length of a flood's lines")
@@ -97,7 +98,8 @@ func (n *subject) endure(index uint64) {
 	}
 	n.awaitWork("at the start")
 
-	faults := slices.DeleteFunc(slices.Clone(n.faults), func(f injection) bool { return !strings.Contains(f.name, *only) })
+	chosen := regexp.MustCompile(*only)
+	faults := slices.DeleteFunc(slices.Clone(n.faults), func(f injection) bool { return !chosen.MatchString(f.name) })
 	random := newRandom(0)
 	for len(faults) > 0 {
 		for _, pick := range random.Perm(len(faults)) {
@@ -114,13 +116,13 @@ func (n *subject) endure(index uint64) {
 
 func (n *subject) suffer(f injection, random *rand.Rand) {
 	time.Sleep(time.Duration(random.IntN(300)) * time.Millisecond) // To land anywhere in the work.
+	n.t.Logf("%s: %s: %s", time.Now().Format("15:04:05.000"), n.name, f.name)
 	n.faulty.Store(true)
 	f.inject(n, random)
 	n.awaitWork("again after: " + f.name)
 	n.faulty.Store(false)
 	n.checkFollowers(f.name)
 	if n.t.Failed() {
-		n.t.Logf("%s: its last fault was: %s", n.name, f.name)
 		return
 	}
 	n.injected[f.name]++

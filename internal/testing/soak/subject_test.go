@@ -31,7 +31,7 @@ type subject struct {
 	chrome        *rig.Chrome // With relay, if it attaches.
 	relay         *rig.Relay
 	faulty        atomic.Bool
-	resting       atomic.Bool  // Its lanes begin no cycle.
+	resting       atomic.Int32 // While above zero, its lanes begin no cycle.
 	whole         atomic.Int64 // The cycles in which all went well.
 
 	subscriber, tailer follower
@@ -84,7 +84,7 @@ func (n *subject) start(mount func(t *testing.T, home string) disk, whichChrome 
 		n.Run("stop")
 		if n.t.Failed() {
 			log, _ := os.ReadFile(filepath.Join(n.Home, "node.log"))
-			n.t.Logf("%s logged: …%s", n.name, log[max(0, len(log)-4000):])
+			n.t.Logf("%s logged: …%s", n.name, log[max(0, len(log)-2000):])
 		}
 		_ = syscall.Unmount(n.Home, syscall.MNT_DETACH)
 	})
@@ -143,8 +143,11 @@ func (n *subject) awaitWork(when string) {
 
 // rest spares the short run the lanes' work while a check reads the record. In the long run they work through it.
 func (n *subject) rest() (resume func()) {
-	n.resting.Store(*duration == 0)
-	return func() { n.resting.Store(false) }
+	if *duration > 0 {
+		return func() {}
+	}
+	n.resting.Add(1)
+	return func() { n.resting.Add(-1) }
 }
 
 func (n *subject) disturbed() bool { return n.faulty.Load() }

@@ -27,9 +27,13 @@ func (n *subject) openWitness(script string) *witness {
 	return w
 }
 
+// caller makes calls with their usual time limits, and no key.
+func (n *subject) caller(w *witness) *rig.Caller {
+	return &rig.Caller{T: n.t, Client: n.client(), Lane: w.lane}
+}
+
 func (n *subject) evaluate(w *witness, script string) int {
-	caller := rig.Caller{T: n.t, Client: n.client(), Lane: w.lane}
-	return int(caller.Call("chrome_evaluate", rig.Map{"expression": script, "timeoutMs": 50_000}).Get("value").Int())
+	return int(n.caller(w).Call("chrome_evaluate", rig.Map{"expression": script, "timeoutMs": 50_000}).Get("value").Int())
 }
 
 // storedWitness has requests among its lines, and returns once all are in the store.
@@ -51,7 +55,7 @@ func (n *subject) pages(w *witness, tool string, args rig.Map) string {
 	var all strings.Builder
 	args["cursor"] = 0
 	for more := true; more; {
-		page, _ := n.call(w.lane, tool, args)
+		page := n.caller(w).Try(tool, args)
 		all.WriteString(page.Raw)
 		args["cursor"] = page.Get("nextCursor").Uint()
 		more = page.Get("more").Bool()

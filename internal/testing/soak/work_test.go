@@ -60,7 +60,7 @@ func (s *shop) has(order string) bool {
 // work goes through cycles until ctx ends.
 func (n *subject) work(ctx context.Context, random *rand.Rand) {
 	for ctx.Err() == nil && !n.t.Failed() {
-		if !n.resting.Load() && n.cycle(random) {
+		if n.resting.Load() == 0 && n.cycle(random) {
 			n.whole.Add(1)
 		} else {
 			time.Sleep(50 * time.Millisecond) // As an agent would think it over.
