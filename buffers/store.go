@@ -24,8 +24,6 @@ import (
 const (
 	ledgerFolder = "ledgers"
 	maxHoles     = 256
-	// thinningLead is how far ahead the ledger allows retention, so that a flood seldom has to save it.
-	thinningLead = 16384
 )
 
 // ledgerFile is what is kept of a store beside its stream. It is synced at each change.
@@ -269,19 +267,6 @@ func (f *ledgerFile) addHole(hole streams.Hole) {
 		f.Thinned = max(f.Thinned, f.Holes[0].UpTo) // So that its sequences are not taken for damage.
 		f.Holes = f.Holes[1:]
 	}
-}
-
-// allowThinning must come before retention takes any event up to a sequence from within the stream.
-func (s *store) allowThinning(ctx context.Context, upTo uint64) error {
-	if s.ledger().Thinned >= upTo {
-		return nil
-	}
-	return s.change(ctx, func(f *ledgerFile) { f.Thinned = upTo + thinningLead })
-}
-
-// allowSubjectLimit must come before a subject that is at its limit gets an event at up to a sequence.
-func (s *store) allowSubjectLimit(ctx context.Context, seq uint64) error {
-	return s.allowThinning(ctx, seq-min(seq, uint64(s.retention.PerSubject)))
 }
 
 // newest gives the stream's last event that can be loaded, and then its state.

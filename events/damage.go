@@ -77,9 +77,14 @@ func (l *losses) countVanished(ctx context.Context) error {
 	if store.Ledger == nil {
 		return nil
 	}
+	var recorded uint64
+	if upTo := store.Ledger.DamagedUpTo; l.start < upTo && !store.HasExpired(upTo) {
+		recorded = store.Ledger.Damaged
+	}
+	l.noteVanished(recorded)
 	from := max(l.start, store.Ledger.Thinned, store.BeforeFirst())
-	empty, err := l.countEmpty(ctx, from)
-	if err != nil || empty <= l.damage.vanished {
+	empty, err := l.scan.client.CountEmpty(ctx, store, from)
+	if err != nil || recorded+empty <= l.damage.vanished {
 		return err
 	}
 	// Retention may have moved on during the count. The next audit then has a better chance.
@@ -87,27 +92,12 @@ func (l *losses) countVanished(ctx context.Context) error {
 		return err
 	}
 	if now := l.scan.store; now.Known().Thinned <= from && now.BeforeFirst() <= from {
-		l.damage.vanished = empty
-		l.tellDamage()
+		l.noteVanished(recorded + empty)
 	}
 	return nil
 }
 
-// countEmpty counts the sequences after from that hold nothing, and are in no hole. from is not before the store's first.
-func (l *losses) countEmpty(ctx context.Context, from uint64) (uint64, error) {
-	store := l.scan.store
-	unexplained := func(after, held uint64) uint64 {
-		span := store.LastSeq - min(after, store.LastSeq)
-		return span - min(span, held+store.Known().Explained(after, store.LastSeq))
-	}
-	inAll := unexplained(store.BeforeFirst(), store.Count)
-	if inAll == 0 || from >= store.LastSeq {
-		return 0, nil
-	}
-	if from == store.BeforeFirst() {
-		return inAll, nil
-	}
-	// Events that were stored since the survey are counted too, and hide as many empty sequences.
-	rest, err := l.scan.client.Fetch(ctx, store.Stream, ">", from, 1)
-	return min(inAll, unexplained(from, rest.Counted)), err
+func (l *losses) noteVanished(count uint64) {
+	l.damage.vanished = max(l.damage.vanished, count)
+	l.tellDamage()
 }

@@ -16,8 +16,7 @@ func (l *losses) checkLedger(ctx context.Context, upTo uint64) error {
 	ledger := l.scan.store.Known()
 	for _, hole := range ledger.Holes {
 		ahead := hole.UpTo > l.start || hole.After == l.start
-		expired := hole.UpTo < l.scan.store.BeforeFirst() // Then it lies among the oldest events.
-		if !ahead || expired || hole.After > upTo {
+		if !ahead || l.scan.store.HasExpired(hole.UpTo) || hole.After > upTo {
 			continue
 		}
 		gap := Gap{Missed: hole.Missed, Cause: hole.Cause, After: hole.After, Since: hole.Time}

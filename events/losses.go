@@ -205,7 +205,7 @@ func (l *losses) checkThinned(ctx context.Context, entry *Entry) error {
 		return err
 	}
 	from := max(l.since, l.scan.store.BeforeFirst())
-	empty, err := l.countEmpty(ctx, from)
+	empty, err := l.scan.client.CountEmpty(ctx, l.scan.store, from)
 	if err != nil {
 		return err
 	}

@@ -210,6 +210,30 @@ func TestEveryReaderIsToldOfDamage(t *testing.T) {
 	}
 }
 
+func TestDamageIsNotLaterTakenForRetention(t *testing.T) {
+	t.Parallel()
+	retention := buffers.Retention{Bytes: smallBlocks.Bytes, Age: time.Hour, PerSubject: 10}
+	for _, block := range []int{1, 2} {
+		dir := testrig.Dir(t)
+		s := openStore(t, dir, retention)
+		for tab := range 40 {
+			s.say(fmt.Sprint("tab", tab), 0, 10)
+		}
+		s.close()
+		testrig.Check(t, os.Remove(blockPath(dir, block)))
+		s = openStore(t, dir, retention)
+		lost := 400 - len(s.readAll(events.Options{}).texts)
+		s.say("loud", 0, 15)
+		missed := map[events.Cause]int{}
+		for _, gap := range s.readAll(events.Options{}).gaps.Totals() {
+			missed[gap.Cause] = int(gap.Missed)
+		}
+		if lost == 0 || missed[events.CauseDamage] != lost || missed[events.CauseRetention] < 5 || missed[events.CauseRetention] >= 15 {
+			t.Errorf("block %d had %d events, and a reader is told %v", block, lost, missed)
+		}
+	}
+}
+
 func TestABlockThatCannotBeLoadedIsSteppedOver(t *testing.T) {
 	t.Parallel()
 	dir := testrig.Dir(t)

@@ -54,6 +54,9 @@ type Ledger struct {
 	Evicted bool `json:"evicted,omitempty"`
 	// Thinned is the sequence up to which retention may have taken the oldest events of single subjects.
 	Thinned uint64 `json:"thinned,omitempty"`
+	// Damaged counts the events up to DamagedUpTo that were gone from within the store before retention thinned there.
+	Damaged     uint64 `json:"damaged,omitempty"`
+	DamagedUpTo uint64 `json:"damagedUpTo,omitempty"`
 	// Holes are in order, and do not overlap.
 	Holes []Hole `json:"holes,omitempty"`
 	// Unheard is set on a copy whose worker may have events that it lacks. It is the time of the newest that it has.
@@ -91,6 +94,11 @@ func (s Store) MayHaveExpired() bool {
 	return s.Ledger == nil || s.Aging || s.Ledger.Evicted || s.Ledger.Thinned > 0
 }
 
+// HasExpired reports whether the limits on age and bytes have taken all up to a sequence, so that losses there no longer matter.
+func (s Store) HasExpired(seq uint64) bool {
+	return seq < s.BeforeFirst() && (s.Aging || s.Known().Evicted)
+}
+
 // Reach is the last sequence that is taken. It is past LastSeq while the store steps over a hole.
 func (s Store) Reach() uint64 {
 	if holes := s.Known().Holes; len(holes) > 0 {
@@ -109,6 +117,24 @@ func (l *Ledger) Explained(after, upTo uint64) uint64 {
 		}
 	}
 	return count
+}
+
+// CountEmpty counts the sequences after from that hold nothing, and are in no hole. from is not before the store's first.
+func (c Client) CountEmpty(ctx context.Context, store Store, from uint64) (uint64, error) {
+	unexplained := func(after, held uint64) uint64 {
+		span := store.LastSeq - min(after, store.LastSeq)
+		return span - min(span, held+store.Known().Explained(after, store.LastSeq))
+	}
+	inAll := unexplained(store.BeforeFirst(), store.Count)
+	if inAll == 0 || from >= store.LastSeq {
+		return 0, nil
+	}
+	if from == store.BeforeFirst() {
+		return inAll, nil
+	}
+	// Events that were stored since the survey are counted too, and hide as many empty sequences.
+	rest, err := c.Fetch(ctx, store.Stream, ">", from, 1)
+	return min(inAll, unexplained(from, rest.Counted)), err
 }
 
 // List gives the event streams: the node's own, and then its copies by node, the oldest generation first.
