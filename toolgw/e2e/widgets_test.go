@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"testing"
 
@@ -52,7 +50,8 @@ func TestFillReportsWhatFieldsHoldInTheEnd(t *testing.T) {
 
 func TestFillFollowsNamesThatItsOwnInputChanges(t *testing.T) {
 	t.Parallel()
-	c := rig.Open(t, `<input type=checkbox aria-label=Firm onchange="a.ariaLabel = 'VAT'; b.hidden = false"><input id=a aria-label=Name><input id=b aria-label=Name hidden>`)
+	c := rig.Open(t, `<input type=checkbox aria-label=Firm onchange="a.ariaLabel = 'VAT'; b.hidden = false">
+		<input id=a aria-label=Name><input id=b aria-label=Name hidden>`)
 	c.Call("chrome_fill", byName("Firm", true, "Name", "Acme", "VAT", "NO1"))
 	c.Sees("[a.value, b.value]", []string{"NO1", "Acme"})
 }
@@ -92,9 +91,11 @@ const dropDowns = `<style>[role=combobox] { border: 1px solid; width: 200px; min
 func TestFillChoosesInListsThatAPageDraws(t *testing.T) {
 	t.Parallel()
 	c := rig.NewLane(t)
-	site := rig.Serve(t, rig.Routes{"/": `<iframe src="/form" width=500 height=400></iframe>`, "/form": dropDowns, "/cities": func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, "<div role=option>Paris, Texas</div><div role=option>Paris</div>")
-	}})
+	site := rig.Serve(t, rig.Routes{
+		"/":       `<iframe src="/form" width=500 height=400></iframe>`,
+		"/form":   dropDowns,
+		"/cities": "<div role=option>Paris, Texas</div><div role=option>Paris</div>",
+	})
 	c.Visit(site.URL)
 	const state = "frames[0].eval(`[room.textContent, chosen, [...days.querySelectorAll('[aria-selected=true]')].map(day => day.textContent).join()]`)"
 	c.Call("chrome_fill", byName("Room", "room 61", "City", "Paris", "Days", []string{"Tue", "Wed"})).
@@ -157,14 +158,16 @@ func TestADateIsConfirmedWithoutSendingTheForm(t *testing.T) {
 
 func TestEditorsThatKeepTheirTextApart(t *testing.T) {
 	t.Parallel()
-	c := rig.Open(t, `<div style="position:relative;height:100px"><div id=sink role=textbox aria-label=Code tabindex=0 style="position:absolute;width:0;height:19px"></div>
+	c := rig.Open(t, `<div style="position:relative;height:100px">
+		<div id=sink role=textbox aria-label=Code tabindex=0 style="position:absolute;width:0;height:19px"></div>
 		<pre id=view aria-hidden=true style="margin:0;height:100%">retries: 3</pre></div>
 		<div id=part role=textbox aria-label=Part contenteditable style="white-space:pre">old</div>
 		<div id=plain role=textbox aria-label=Plain contenteditable style="white-space:pre">old</div>
 		<div id=locked role=textbox aria-label=Locked contenteditable style="white-space:pre" onpaste="return false">old</div>
 		<script>sink.editContext = new EditContext(); sink.editContext.ontextupdate = e => view.textContent += e.text.replaceAll('\n', '\n  ');
 		sink.onpaste = e => view.textContent = e.clipboardData.getData('text/plain');
-		part.onpaste = e => { e.preventDefault(); lines = e.clipboardData.getData('text/plain').split('\n'); part.textContent = lines.slice(-3).join('\n') }</script>`)
+		part.onpaste = e => { e.preventDefault(); lines = e.clipboardData.getData('text/plain').split('\n');
+			part.textContent = lines.slice(-3).join('\n') }</script>`)
 	const code = "hosts:\n  - a\nport: 1"
 	c.Call("chrome_fill", byName("Code", code, "Plain", code)).Want("fields.#.value", []string{code, code}).Want("verified", nil)
 	c.Call("chrome_type", M{"name": "Code", "text": "0"}).Want("verified", false)
@@ -176,7 +179,8 @@ func TestEditorsThatKeepTheirTextApart(t *testing.T) {
 
 func TestPasteLeavesTheClipboardAlone(t *testing.T) {
 	t.Parallel()
-	c := rig.Open(t, `<input id=own value="a person's"><input id=f onpaste="seen.push(event.clipboardData.getData('text/plain'))"><input id=no onpaste="return false">
+	c := rig.Open(t, `<input id=own value="a person's"><input id=f onpaste="seen.push(event.clipboardData.getData('text/plain'))">
+		<input id=no onpaste="return false">
 		<input id=short maxlength=2><input id=pw type=password><div id=sheet tabindex=0 onpaste="seen.push('sheet'); return false">Sheet</div>
 		<div id=code role=textbox contenteditable style="white-space:pre">old</div><script>seen = []</script>`)
 	paste := func(id, text string) M { return M{"action": "paste", "selector": fmt.Sprint("#", id), "text": text} }
