@@ -24,6 +24,8 @@ const (
 	// defaultPatience allows for a scan of a full store that finds nothing.
 	defaultPatience = 30 * time.Second
 	fallbackAfter   = 500 * time.Millisecond
+	// repeatAfter is when a request with one reply is sent again. One that arrives as the store is opened anew gets no answer.
+	repeatAfter = 2 * time.Second
 
 	headerStatus   = "Status"
 	headerPending  = "Nats-Num-Pending"
@@ -194,7 +196,7 @@ func (c Client) NextReadable(ctx context.Context, stream, subject string, after 
 
 // ask sends a request, and gives each reply to take until that wants no more.
 // A fallback, if any, is sent too when the answer is slow. The server answers in order,
-// so the fallback's reply comes first only if the request gets none.
+// so the fallback's reply comes first only if the request gets none. A request without one must have a single reply.
 func (c Client) ask(ctx context.Context, verb string, request, fallback any, take func(*nats.Msg) (more bool, err error)) error {
 	inbox := c.Conn.NewInbox()
 	if c.Inbox != "" {
@@ -215,10 +217,13 @@ func (c Client) ask(ctx context.Context, verb string, request, fallback any, tak
 	if err := send(request); err != nil {
 		return err
 	}
+	// If these cannot be sent, the wait below ends in an error.
+	repeated := request
 	if fallback != nil {
-		// If it cannot be sent, the wait below ends in an error.
+		repeated = fallback
 		defer time.AfterFunc(fallbackAfter, func() { _ = send(fallback) }).Stop()
 	}
+	defer time.AfterFunc(repeatAfter, func() { _ = send(repeated) }).Stop()
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
