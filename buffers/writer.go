@@ -170,6 +170,10 @@ func (l *Log) awaitAcks() {
 func (l *Log) noteFailure(ctx context.Context) {
 	l.awaitAcks()
 	last := l.lastSeq.Load()
+	// The store may hold events whose acks were given up. Readers may have had those, and only see a hole that lies after them.
+	if info, err := l.store.stream.Info(ctx); err == nil {
+		last = max(last, info.State.LastSeq)
+	}
 	lost := l.unnoted.Swap(0)
 	hole := streams.Hole{After: last, UpTo: last, Cause: events.CauseStoreFailure, Missed: uint64(lost)}
 	note := l.store.change

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/events"
+	"github.com/cdp-node/cdp-node/internal/streams"
 	"github.com/cdp-node/cdp-node/internal/testing/testrig"
 )
 
@@ -369,4 +370,26 @@ func TestRefusedEventsAreToldAndLeaveNoRequestPending(t *testing.T) {
 	if err != nil || len(page.Events) != 1 || page.Events[0].Data.(*events.Request).Status != 200 || s.Unstored() != nil {
 		t.Errorf("the requests are %+v (%v)", page.Events, err)
 	}
+}
+
+func TestRefusedEventsAreToldAfterOneWhoseAckWasLost(t *testing.T) {
+	t.Parallel()
+	s := openStore(t, testrig.Dir(t), roomy)
+	s.logIn("a", "before")
+	// The store takes an event of which the writer never hears, and a reader gets it.
+	const subject = "a.tab-a.console"
+	stored, err := streams.Client{Conn: s.conn}.Last(t.Context(), events.Stream, "cdp.events."+subject)
+	testrig.Check(t, err)
+	_, err = s.conn.Request("cdp.in."+subject, stored.Data, testrig.Patience)
+	testrig.Check(t, err)
+	earlier := s.readAll(events.Options{})
+	if len(earlier.texts) != 2 {
+		t.Fatalf("the reader got %q", earlier.texts)
+	}
+
+	s.SetOutage(os.ErrPermission)
+	s.logIn("a", "lost")
+	s.SetOutage(nil)
+	s.logIn("a", "after")
+	s.readAll(events.Options{After: earlier.cursor}).wantGap(t, events.CauseStoreFailure, 1)
 }
