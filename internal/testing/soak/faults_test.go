@@ -221,6 +221,16 @@ func (n *subject) damageBlock(*rand.Rand) {
 	if found.told[string(events.CauseDamage)] < int64(max(n.damaged, 1)) {
 		n.t.Errorf("%s: damage has taken %d such lines in all", n.name, n.damaged)
 	}
+
+	// After a kill, nats-server checks every block, and cuts one off at its first bad record.
+	n.restart(n.Kill, func() {})
+	later := n.audit()
+	n.writeOff(later.gone)
+	_, toldOfCrash := later.told[string(events.CauseCrash)]
+	toldOfMore := later.told[string(events.CauseDamage)] > found.told[string(events.CauseDamage)]
+	if len(later.gone) > 0 && !toldOfCrash && !toldOfMore {
+		n.t.Errorf("%s: a kill after %s took %d lines, and the export tells only of %v", n.name, damage.name, len(later.gone), later.told)
+	}
 }
 
 // workBeside has the lanes go through whole cycles, which lose nothing, while a page misbehaves.
