@@ -24,11 +24,10 @@ import (
 //go:embed *.js
 var modules embed.FS
 
+// These are tried only on lines that start with their keyword, since a pass over all the source would slow the first call.
 var (
-	importLine = regexp.MustCompile(`(?m)^import (\{[^}]*\}) from "\./([\w-]+\.js)";$`)
-	// commentLines are left out, since each document is sent the whole script.
-	commentLines = regexp.MustCompile(`(?m)^ *(?://.*|/\*(?:[^*]|\*+[^*/])*\*+/)\n`)
-	exportLine   = regexp.MustCompile(`(?m)^export ((?:async function|function|const) (\w+))`)
+	importLine = regexp.MustCompile(`^import (\{[^}]*\}) from "\./([\w-]+\.js)";$`)
+	exportLine = regexp.MustCompile(`^export (?:async function|function|const) (\w+)`)
 )
 
 // Source gives an expression whose value is an object with all that the modules export.
@@ -73,24 +72,56 @@ func (j *joiner) write(name string) error {
 	if err != nil {
 		return err
 	}
-	source := strings.ReplaceAll(string(content), "\r\n", "\n")
-	source = commentLines.ReplaceAllString(source, "")
-	for _, match := range importLine.FindAllStringSubmatch(source, -1) {
-		if err := j.write(match[2]); err != nil {
-			return err
-		}
-	}
+	var body strings.Builder
 	var exported []string
-	for _, match := range exportLine.FindAllStringSubmatch(source, -1) {
-		if other, taken := j.exportedBy[match[2]]; taken {
-			return fmt.Errorf("both %s and %s export %s", other, name, match[2])
+	for _, line := range codeLines(string(content)) {
+		if match := matchAfter("import ", importLine, line); match != nil {
+			if err := j.write(match[2]); err != nil {
+				return err
+			}
+			line = "const " + match[1] + " = $exports;"
+		} else if match := matchAfter("export ", exportLine, line); match != nil {
+			if other, taken := j.exportedBy[match[1]]; taken {
+				return fmt.Errorf("both %s and %s export %s", other, name, match[1])
+			}
+			j.exportedBy[match[1]] = name
+			exported = append(exported, match[1])
+			line = strings.TrimPrefix(line, "export ")
 		}
-		j.exportedBy[match[2]] = name
-		exported = append(exported, match[2])
+		body.WriteString(line)
+		body.WriteByte('\n')
 	}
-	source = importLine.ReplaceAllString(source, "const $1 = $$exports;")
-	source = exportLine.ReplaceAllString(source, "$1")
-	fmt.Fprintf(&j.script, "(() => {\n%sObject.assign($exports, { %s });\n})();\n", source, strings.Join(exported, ", "))
+	fmt.Fprintf(&j.script, "(() => {\n%sObject.assign($exports, { %s });\n})();\n", &body, strings.Join(exported, ", "))
 	j.written[name] = true
 	return nil
+}
+
+func matchAfter(keyword string, form *regexp.Regexp, line string) []string {
+	if !strings.HasPrefix(line, keyword) {
+		return nil
+	}
+	return form.FindStringSubmatch(line)
+}
+
+// codeLines leaves out the lines that are only a comment, since each document is sent the whole script.
+// An import that spans lines comes as one.
+func codeLines(source string) (lines []string) {
+	inComment, inImport := false, false
+	for line := range strings.Lines(source) {
+		line = strings.TrimRight(line, "\r\n")
+		text := strings.TrimLeft(line, " ")
+		_, afterComment, closes := strings.Cut(text, "*/")
+		switch {
+		case inComment || strings.HasPrefix(text, "/*") && afterComment == "":
+			inComment = !closes
+		case strings.HasPrefix(text, "//"):
+		case inImport:
+			lines[len(lines)-1] += " " + text
+			inImport = !strings.HasSuffix(text, ";")
+		default:
+			lines = append(lines, line)
+			inImport = line == "import {"
+		}
+	}
+	return lines
 }
