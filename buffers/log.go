@@ -62,6 +62,7 @@ type Log struct {
 	lastSeq      atomic.Uint64
 	unreported   atomic.Int64  // Lost events that no gap event counts yet.
 	unnoted      atomic.Int64  // Lost events that the ledger does not count yet.
+	reopened     atomic.Bool   // JetStream has been started anew since the ledger last got a failure.
 	unskipped    atomic.Uint64 // A sequence that the stream has yet to skip to, or zero.
 	outage       atomic.Pointer[error]
 	stop         chan struct{}

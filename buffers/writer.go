@@ -143,7 +143,9 @@ func (l *Log) prepareStore(highest uint64, checkRoom, atLimit bool) error {
 		return err
 	}
 	if l.unnoted.Load() > 0 {
-		l.noteFailure(ctx)
+		if err := l.noteFailure(ctx); err != nil {
+			return err
+		}
 	}
 	if atLimit {
 		if err := l.store.allowSubjectLimit(ctx, highest); err != nil {
@@ -167,26 +169,55 @@ func (l *Log) awaitAcks() {
 }
 
 // noteFailure puts refused events in the ledger.
-func (l *Log) noteFailure(ctx context.Context) {
+func (l *Log) noteFailure(ctx context.Context) error {
 	l.awaitAcks()
 	last := l.lastSeq.Load()
 	// The store may hold events whose acks were given up. Readers may have had those, and only see a hole that lies after them.
 	if info, err := l.store.stream.Info(ctx); err == nil {
 		last = max(last, info.State.LastSeq)
 	}
+	hole := streams.Hole{After: last, UpTo: last, Cause: events.CauseStoreFailure}
+	// The server counts a write that fails, and forgets it when it is started anew. A reader's cursor may name that sequence.
+	if l.reopened.Load() {
+		hole.UpTo += maxUnacked + 2
+		if err := l.reserve(hole.UpTo + maxUnacked + 2); err != nil {
+			return err
+		}
+		l.reopened.Store(false)
+	}
 	lost := l.unnoted.Swap(0)
-	hole := streams.Hole{After: last, UpTo: last, Cause: events.CauseStoreFailure, Missed: uint64(lost)}
-	note := l.store.change
-	holes := l.store.ledger().Holes
-	if count := len(holes); count > 0 && holes[count-1].Cause == hole.Cause && holes[count-1].After == last {
-		hole.Missed += holes[count-1].Missed
-		note = l.store.show // It is on the disk already, and need not wait for that again.
-	}
-	if err := note(ctx, func(f *ledgerFile) { f.addHole(hole) }); err != nil {
-		slog.Error("a hole in the record was not saved", "error", err)
-	}
+	hole.Missed = uint64(lost)
+	l.addFailureHole(ctx, hole)
 	for range lost {
 		l.progress.end(last)
+	}
+	if hole.UpTo == last {
+		return nil
+	}
+	l.lastSeq.Store(hole.UpTo)
+	l.unskipped.Store(hole.UpTo)
+	return l.finishSkip(ctx)
+}
+
+// addFailureHole joins a hole with the ledger's last, if no event was stored between the two failures.
+func (l *Log) addFailureHole(ctx context.Context, hole streams.Hole) {
+	note := l.store.change
+	holes := l.store.ledger().Holes
+	if count := len(holes); count > 0 && holes[count-1].Cause == hole.Cause && holes[count-1].After >= hole.After {
+		previous := holes[count-1]
+		holes = holes[:count-1]
+		hole.Missed += previous.Missed
+		if previous.After == hole.After && previous.UpTo == hole.UpTo {
+			note = l.store.show // It is on the disk already, and need not wait for that again.
+		}
+		hole.UpTo = max(hole.UpTo, previous.UpTo)
+	}
+	err := note(ctx, func(f *ledgerFile) {
+		f.Holes = f.Holes[:min(len(holes), len(f.Holes))]
+		f.addHole(hole)
+	})
+	if err != nil {
+		slog.Error("a hole in the record was not saved", "error", err)
 	}
 }
 
@@ -285,6 +316,7 @@ func (l *Log) recordGap() {
 func (l *Log) SetOutage(failure error) {
 	if failure == nil {
 		l.showLedgers()
+		l.reopened.Store(true)
 		l.outage.Store(nil)
 		l.recordGap()
 		return

@@ -393,3 +393,22 @@ func TestRefusedEventsAreToldAfterOneWhoseAckWasLost(t *testing.T) {
 	s.logIn("a", "after")
 	s.readAll(events.Options{After: earlier.cursor}).wantGap(t, events.CauseStoreFailure, 1)
 }
+
+func TestSequenceOfAFailedWriteIsNotGivenOutAgain(t *testing.T) {
+	t.Parallel()
+	s := openStore(t, testrig.Dir(t), roomy)
+	s.logIn("a", "before")
+	// The server counts a write that fails, so a reader's cursor may pass it. Started anew, the server has forgotten it.
+	cursor := s.readAll(events.Options{}).cursor
+	cursor[0].Seq++
+
+	s.SetOutage(os.ErrPermission)
+	s.logIn("a", "lost")
+	s.SetOutage(nil)
+	s.logIn("a", "after")
+	later := s.readAll(events.Options{After: cursor})
+	later.wantGap(t, events.CauseStoreFailure, 1)
+	if !slices.Equal(later.texts, []string{"after"}) {
+		t.Errorf("the reader got %q", later.texts)
+	}
+}

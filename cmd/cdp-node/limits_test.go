@@ -39,7 +39,10 @@ func TestLimitsHoldUnderACapOnMemory(t *testing.T) {
 	for i := range 63 {
 		c.Call("browser_lane", rig.Map{"action": "open", "lane": fmt.Sprint(i)})
 	}
-	c.Fails("busy", "chrome_navigate", rig.Map{"url": site.URL, "lane": "one more"}).Has("error", "64")
+	// Only lanes with tabs count, so the one that has a tab fills a node of one.
+	c.Call("browser_status", nil).Has("doctor", "of at most 64")
+	c.Control(wire.ControlSettings, rig.Map{"max-lanes": 1})
+	c.Fails("busy", "chrome_navigate", rig.Map{"url": site.URL, "lane": "one more"}).Has("error", "1 lanes with tabs")
 
 	c.Eval(`console.log("y".repeat(20_000_000))`)
 	if text := c.Call("chrome_console", nil).Has("entries.0.text", "truncated").Text("entries.0.text"); len(text) > 16<<10+100 {
