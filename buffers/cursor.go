@@ -59,7 +59,7 @@ func (l *Log) Read(ctx context.Context, q Query) (Result, error) {
 		return Result{}, err
 	}
 	if q.Cursor != nil && *q.Cursor > v.store.LastSeq {
-		return Result{}, pastTheEnd(*q.Cursor, v.store.LastSeq)
+		return Result{}, ErrPastTheEnd(*q.Cursor, v.store.LastSeq)
 	}
 	r := reading{Query: q, log: l, view: v}
 	if q.CurrentPage {
@@ -106,7 +106,8 @@ func (l *Log) LossesOf(ctx context.Context, q Query, onGap func(events.Gap)) err
 	return nil
 }
 
-func pastTheEnd(cursor, end uint64) error {
+// ErrPastTheEnd refuses a cursor that the store has not reached.
+func ErrPastTheEnd(cursor, end uint64) error {
 	return fault.New(fault.InvalidArgument, "cursor %d is past the end of the log, %d; it is from another store", cursor, end).
 		Next("leave cursor out for the newest entries, or give 0 to start at the beginning")
 }

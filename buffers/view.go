@@ -82,7 +82,7 @@ func (l *Log) copyView(ctx context.Context, q Query) (*view, error) {
 
 // storeOfTab gives the newest of a node's epochs that has a tab, or else the present one.
 func (l *Log) storeOfTab(ctx context.Context, node, targetID string) (events.Store, error) {
-	epochs, err := l.storesOf(ctx, node)
+	epochs, err := l.StoresOf(ctx, node)
 	if err != nil {
 		return events.Store{}, err
 	}
@@ -94,8 +94,8 @@ func (l *Log) storeOfTab(ctx context.Context, node, targetID string) (events.Sto
 	return epochs[len(epochs)-1], nil
 }
 
-// storesOf lists the epochs of a node, oldest first. There is at least one.
-func (l *Log) storesOf(ctx context.Context, node string) ([]events.Store, error) {
+// StoresOf lists the epochs of a node, oldest first. There is at least one.
+func (l *Log) StoresOf(ctx context.Context, node string) ([]events.Store, error) {
 	stores, err := events.Stores(ctx, l.js)
 	if err != nil {
 		return nil, err

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cdp-node/cdp-node/buffers"
+	"github.com/cdp-node/cdp-node/buffers/timeline"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/testing/testrig"
 	"github.com/cdp-node/cdp-node/toolgw/export"
@@ -19,9 +19,9 @@ func TestANewKindIsOneRowAndItsProducer(t *testing.T) {
 	s.Append(events.Event{Kind: events.KindCall, Type: events.TypeFinished, Lane: "a", TargetID: "T", CallID: "C", Data: &events.Call{Tool: "any"}})
 	s.Append(events.Event{Kind: events.KindBeacon, Type: "sent", Lane: "a", TargetID: "T", CallID: "C", Data: &events.Beacon{URL: "/hunter2hunter2", Size: 3}})
 
-	timeline, err := s.Timeline(t.Context(), buffers.TimelineQuery{Lane: "a", Limit: 9, Shows: func(string) bool { return true }})
+	page, err := timeline.Read(t.Context(), s.Log, timeline.Query{Lane: "a", Limit: 9, Shows: func(string) bool { return true }})
 	testrig.Check(t, err)
-	if text, _ := timeline.Steps[0].Effects[0].Summary(99); text != "beacon to /***" {
+	if text, _ := page.Steps[0].Effects[0].Summary(99); text != "beacon to /***" {
 		t.Errorf("the timeline says %q", text)
 	}
 	filter := events.Filter{Kinds: events.ParseKinds("beacon")}

@@ -83,6 +83,13 @@ func TestClientsGetOnlyTheirOwn(t *testing.T) {
 			Want("value", said).Want("targetId", tab).Want("node", "w")
 	})
 
+	t.Run("a folder crosses the farm", func(t *testing.T) {
+		rig.Check(t, os.MkdirAll(filepath.Join(ada.WorkDir, "album", "2027"), 0o700))
+		rig.Check(t, os.WriteFile(filepath.Join(ada.WorkDir, "album", "2027", "名.txt"), []byte("one"), 0o600))
+		ada.Call("chrome_fill", M{"fields": []M{{"selector": "#up", "files": []string{"album"}}}})
+		ada.Sees(`[up.files[0].webkitRelativePath, await up.files[0].text()]`, []string{"album/2027/名.txt", "one"})
+	})
+
 	t.Run("a closed tab's log stays its owner's", func(t *testing.T) {
 		ada.Call("browser_lane", M{"action": "close"})
 		ada.Call("chrome_console", M{"targetId": tab}).Has("entries.0.text", "private line")

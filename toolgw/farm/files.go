@@ -61,29 +61,23 @@ func (p *peer) forward(ctx context.Context, s *settings.Settings, parsed toolgw.
 
 // upload copies a file or a folder that the caller named to the peer, and returns its path there.
 func (p *peer) upload(ctx context.Context, policy files.Policy, named string) (there string, err error) {
-	root, err := policy.Resolve(named)
+	allowed, err := policy.Uploadable(named)
 	if err != nil {
 		return "", err
 	}
+	root := allowed.Path
 	upload := rand.Text()
 	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, walkErr error) error {
-		if walkErr == nil && entry.IsDir() {
-			return nil
-		}
-		source, _, err := policy.Readable(path) // It names the cause of walkErr too.
-		if err != nil {
-			return err
+		if walkErr != nil || entry.IsDir() {
+			return walkErr
 		}
 		relative, err := filepath.Rel(filepath.Dir(root), path)
 		if err != nil {
 			return err
 		}
-		there, err = p.push(ctx, source, piece{Upload: upload, Path: filepath.ToSlash(relative)})
+		there, err = p.push(ctx, path, piece{Upload: upload, Path: filepath.ToSlash(relative)})
 		return err
 	})
-	if err == nil && there == "" {
-		return "", fault.New(fault.InvalidArgument, "the folder %s has no file", named).Next("give one that has")
-	}
 	return there, err
 }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cdp-node/cdp-node/buffers"
+	"github.com/cdp-node/cdp-node/buffers/timeline"
 	"github.com/cdp-node/cdp-node/events"
 	"github.com/cdp-node/cdp-node/internal/jsonx"
 	"github.com/cdp-node/cdp-node/toolgw"
@@ -76,7 +76,7 @@ func readTimeline(ctx context.Context, c *Call, args *timelineArgs) (*timelineRe
 			tab.Sync(ctx)
 		}
 	}
-	found, err := c.Gateway.Log.Timeline(ctx, buffers.TimelineQuery{
+	found, err := timeline.Read(ctx, c.Gateway.Log, timeline.Query{
 		Lane:     c.Place.Lane,
 		MirrorOf: c.MirrorOf,
 		Cursor:   args.Cursor,
@@ -116,7 +116,7 @@ func (c *Call) traitsOf(name string) toolgw.Traits {
 	return tool.Traits
 }
 
-func stepOf(step *buffers.Step) timelineStep {
+func stepOf(step *timeline.Step) timelineStep {
 	out := timelineStep{Seq: step.Seq, Omitted: step.Omitted, Assets: step.Assets}
 	if event := step.Call; event != nil {
 		out.Call = event.Data.(*events.Call)

@@ -28,7 +28,7 @@ var mayImport = map[string]string{
 
 	"toolgw/wire":      "events",
 	"toolgw":           "toolgw/wire actors actors/lane actors/browser buffers events",
-	"toolgw/tools/...": "toolgw toolgw/wire toolgw/tools actors/... buffers events",
+	"toolgw/tools/...": "toolgw toolgw/wire toolgw/tools actors/... buffers/... events",
 	"toolgw/harness":   "toolgw toolgw/wire toolgw/tools/... actors/... buffers events",
 	"toolgw/farm":      "toolgw toolgw/wire actors buffers events",
 

@@ -1,4 +1,5 @@
-package buffers
+// Package timeline reads a lane's calls from the log, each with what followed it.
+package timeline
 
 import (
 	"cmp"
@@ -6,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/cdp-node/cdp-node/buffers"
 	"github.com/cdp-node/cdp-node/events"
 )
 
@@ -27,8 +29,8 @@ type Step struct {
 	listed map[events.Weight]int
 }
 
-// Timeline is a page of a lane's steps, oldest first.
-type Timeline struct {
+// Page is a page of a lane's steps, oldest first.
+type Page struct {
 	Steps         []*Step
 	NextCursor    uint64
 	More, Earlier bool
@@ -36,8 +38,8 @@ type Timeline struct {
 	Missing events.Gaps
 }
 
-// TimelineQuery asks for a lane's steps. The lane may have closed.
-type TimelineQuery struct {
+// Query asks for a lane's steps. The lane may have closed.
+type Query struct {
 	Lane string
 	// MirrorOf, if set, reads the hub's copy of that node's events.
 	MirrorOf string
@@ -48,30 +50,30 @@ type TimelineQuery struct {
 	Shows func(tool string) bool
 }
 
-// Timeline answers a query. Reads that follow each other's cursors give each
+// Read answers a query. Reads that follow each other's cursors give each
 // effect once; a call that was under way comes again when it has ended.
-func (l *Log) Timeline(ctx context.Context, q TimelineQuery) (Timeline, error) {
+func Read(ctx context.Context, l *buffers.Log, q Query) (Page, error) {
 	if err := l.SyncFor(ctx, events.Filter{Lane: q.Lane}); err != nil {
-		return Timeline{}, err
+		return Page{}, err
 	}
-	epochs, err := l.storesOf(ctx, cmp.Or(q.MirrorOf, l.config.Node))
+	epochs, err := l.StoresOf(ctx, cmp.Or(q.MirrorOf, l.Node()))
 	if err != nil {
-		return Timeline{}, err
+		return Page{}, err
 	}
 	if q.Cursor == nil {
-		return l.newestSteps(ctx, q, epochs)
+		return newestSteps(ctx, l, q, epochs)
 	}
-	return l.stepsAfter(ctx, q, epochs)
+	return stepsAfter(ctx, l, q, epochs)
 }
 
 // newestSteps fills a page from the present epoch, and then from earlier ones.
-func (l *Log) newestSteps(ctx context.Context, q TimelineQuery, epochs []events.Store) (Timeline, error) {
-	page, err := l.readEpoch(ctx, q, epochs, len(epochs)-1)
+func newestSteps(ctx context.Context, l *buffers.Log, q Query, epochs []events.Store) (Page, error) {
+	page, err := readEpoch(ctx, l, q, epochs, len(epochs)-1)
 	for i := len(epochs) - 2; i >= 0 && err == nil && !page.Earlier; i-- {
 		rest := q
 		rest.Limit = max(q.Limit-len(page.Steps), 1)
-		var earlier Timeline
-		earlier, err = l.readEpoch(ctx, rest, epochs, i)
+		var earlier Page
+		earlier, err = readEpoch(ctx, l, rest, epochs, i)
 		if len(page.Steps) >= q.Limit {
 			page.Earlier = len(earlier.Steps) > 0
 			continue
@@ -84,7 +86,7 @@ func (l *Log) newestSteps(ctx context.Context, q TimelineQuery, epochs []events.
 }
 
 // stepsAfter fills a page from the cursor's epoch, and then from later ones.
-func (l *Log) stepsAfter(ctx context.Context, q TimelineQuery, epochs []events.Store) (Timeline, error) {
+func stepsAfter(ctx context.Context, l *buffers.Log, q Query, epochs []events.Store) (Page, error) {
 	i, seq := int(*q.Cursor>>epochShift)-1, *q.Cursor&(1<<epochShift-1)
 	if *q.Cursor == 0 {
 		i = 0
@@ -92,15 +94,15 @@ func (l *Log) stepsAfter(ctx context.Context, q TimelineQuery, epochs []events.S
 		i = len(epochs) - 1
 	}
 	if i >= len(epochs) || seq > epochs[i].LastSeq {
-		return Timeline{}, pastTheEnd(*q.Cursor, epochs[len(epochs)-1].LastSeq)
+		return Page{}, buffers.ErrPastTheEnd(*q.Cursor, epochs[len(epochs)-1].LastSeq)
 	}
 	q.Cursor = &seq
-	page, err := l.readEpoch(ctx, q, epochs, i)
+	page, err := readEpoch(ctx, l, q, epochs, i)
 	for i++; i < len(epochs) && err == nil && !page.More; i++ {
 		rest := q
 		rest.Cursor, rest.Limit = new(uint64(0)), max(q.Limit-len(page.Steps), 0)
-		var later Timeline
-		later, err = l.readEpoch(ctx, rest, epochs, i)
+		var later Page
+		later, err = readEpoch(ctx, l, rest, epochs, i)
 		page.Steps = append(page.Steps, later.Steps...)
 		page.More, page.NextCursor = later.More, later.NextCursor
 		page.addMissing(later)
@@ -108,17 +110,17 @@ func (l *Log) stepsAfter(ctx context.Context, q TimelineQuery, epochs []events.S
 	return page, err
 }
 
-func (t *Timeline) addMissing(other Timeline) {
+func (t *Page) addMissing(other Page) {
 	for _, gap := range other.Missing.Totals() {
 		t.Missing.Add(gap)
 	}
 }
 
 // readEpoch answers a query from one store. Where a node has several, the cursors that it gives name the one that they are in.
-func (l *Log) readEpoch(ctx context.Context, q TimelineQuery, epochs []events.Store, i int) (Timeline, error) {
-	r := &timelineReading{TimelineQuery: q, log: l, store: epochs[i], shown: map[requestKey]*events.Event{}}
+func readEpoch(ctx context.Context, l *buffers.Log, q Query, epochs []events.Store, i int) (Page, error) {
+	r := &reading{Query: q, log: l, store: epochs[i], shown: map[requestKey]*events.Event{}}
 	if err := r.read(ctx); err != nil {
-		return Timeline{}, err
+		return Page{}, err
 	}
 	if len(epochs) > 1 {
 		epoch := uint64(i+1) << epochShift
@@ -127,15 +129,15 @@ func (l *Log) readEpoch(ctx context.Context, q TimelineQuery, epochs []events.St
 			step.Seq += epoch
 		}
 	}
-	return r.Timeline, nil
+	return r.Page, nil
 }
 
 type requestKey struct{ targetID, requestID string }
 
-type timelineReading struct {
-	TimelineQuery
-	Timeline
-	log   *Log
+type reading struct {
+	Query
+	Page
+	log   *buffers.Log
 	store events.Store
 
 	after  uint64 // The page is the events in (after, NextCursor].
@@ -144,7 +146,7 @@ type timelineReading struct {
 	shown  map[requestKey]*events.Event // The requests among the effects.
 }
 
-func (r *timelineReading) read(ctx context.Context) error {
+func (r *reading) read(ctx context.Context) error {
 	if err := r.findCalls(ctx); err != nil {
 		return err
 	}
@@ -176,11 +178,11 @@ func (r *timelineReading) read(ctx context.Context) error {
 }
 
 // each visits the lane's events in a span, up to NextCursor.
-func (r *timelineReading) each(ctx context.Context, span events.Span, visit func(*events.Event)) error {
+func (r *reading) each(ctx context.Context, span events.Span, visit func(*events.Event)) error {
 	span.Filter.Lane = r.Lane
 	span.Store = r.store
 	span.Store.LastSeq = r.NextCursor
-	for entry, err := range events.Scan(ctx, r.log.js, span) {
+	for entry, err := range events.Scan(ctx, r.log.JetStream(), span) {
 		if err != nil || entry.Seq > r.NextCursor {
 			return err
 		}
@@ -190,14 +192,14 @@ func (r *timelineReading) each(ctx context.Context, span events.Span, visit func
 }
 
 // findCalls finds the page's steps, and so its bounds. The stream reads only forwards, so the newest are found by widening a window back.
-func (r *timelineReading) findCalls(ctx context.Context) error {
+func (r *reading) findCalls(ctx context.Context) error {
 	last := r.store.LastSeq
 	for window := uint64(64 * r.Limit); ; window *= 8 {
 		r.after = last - min(window, last)
 		if r.Cursor != nil {
 			r.after = *r.Cursor
 		}
-		r.Timeline = Timeline{NextCursor: last}
+		r.Page = Page{NextCursor: last}
 		r.byID = map[string]*Step{}
 		var gaps []events.Gap
 		span := events.Span{Filter: events.Filter{Kinds: []events.Kind{events.KindCall}}, After: r.after}
@@ -221,7 +223,7 @@ func (r *timelineReading) findCalls(ctx context.Context) error {
 	}
 }
 
-func (r *timelineReading) takeCall(event *events.Event) {
+func (r *reading) takeCall(event *events.Event) {
 	switch step := r.byID[event.CallID]; {
 	case step != nil:
 		step.Call = event
@@ -244,7 +246,7 @@ func (r *timelineReading) takeCall(event *events.Event) {
 
 // findTabs gives the tabs that the page's calls name, and the lane's other tabs, since those may still speak.
 // A tab that the lane opens is attached before it is the lane's, so only a lane event names both.
-func (r *timelineReading) findTabs(ctx context.Context) (map[string]bool, error) {
+func (r *reading) findTabs(ctx context.Context) (map[string]bool, error) {
 	tabs := map[string]bool{}
 	for _, step := range r.Steps {
 		tabs[step.Call.TargetID] = true
@@ -266,7 +268,7 @@ func (r *timelineReading) findTabs(ctx context.Context) (map[string]bool, error)
 }
 
 // causeOf gives the call during which an event began, or else the last that acted before it.
-func (r *timelineReading) causeOf(event *events.Event) *Step {
+func (r *reading) causeOf(event *events.Event) *Step {
 	if step := r.byID[event.CallID]; step != nil {
 		return step
 	}
@@ -275,7 +277,7 @@ func (r *timelineReading) causeOf(event *events.Event) *Step {
 }
 
 // takeEffect lists an event by its weight. A request is listed once, as its latest event.
-func (r *timelineReading) takeEffect(event *events.Event) {
+func (r *reading) takeEffect(event *events.Event) {
 	request, isRequest := event.Data.(*events.Request)
 	if !isRequest {
 		r.causeOf(event).add(event)
