@@ -65,6 +65,7 @@ type Log struct {
 	reopened     atomic.Bool   // JetStream has been started anew since the ledger last got a failure.
 	unskipped    atomic.Uint64 // A sequence that the stream has yet to skip to, or zero.
 	outage       atomic.Pointer[error]
+	givingUp     atomic.Pointer[time.Timer] // In an outage, it fails the writes that still wait for their acks.
 	stop         chan struct{}
 	loops        sync.WaitGroup
 

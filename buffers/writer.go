@@ -315,6 +315,10 @@ func (l *Log) recordGap() {
 // SetOutage makes appends fail at once, and be counted, while the store does not answer them. Nil ends that, and records the gap.
 func (l *Log) SetOutage(failure error) {
 	if failure == nil {
+		// Acks that are given up after this would be those of writes that work.
+		if timer := l.givingUp.Swap(nil); timer != nil && timer.Stop() {
+			l.js.CleanupPublisher()
+		}
 		l.showLedgers()
 		l.reopened.Store(true)
 		l.outage.Store(nil)
@@ -325,7 +329,7 @@ func (l *Log) SetOutage(failure error) {
 	l.mu.Lock()
 	l.health.Error = failure.Error()
 	l.mu.Unlock()
-	time.AfterFunc(lastAcks, l.js.CleanupPublisher)
+	l.givingUp.Store(time.AfterFunc(lastAcks, l.js.CleanupPublisher))
 }
 
 // showLedgers is for when JetStream has been started anew, which empties its memory.
