@@ -41,6 +41,9 @@ func evaluate(ctx context.Context, c *Call, args *evaluateArgs) (*page.Value, er
 	frame := c.frameByID(ctx, c.Place.TargetID)
 	if frame != nil {
 		c.Place.TargetID = frame.Tab.ID
+	} else if c.isFrameTarget(c.Place.TargetID) { // Chrome keeps a frame's target for a while after its page has gone.
+		return nil, fault.New(fault.NotFound, "no recorded tab has the frame %s", c.Place.TargetID).
+			Next("take a frame's id from chrome_list_targets, or give its page's targetId")
 	}
 	tab, err := c.Page(ctx, lane.Use)
 	if err != nil {

@@ -30,3 +30,11 @@ func (c *Call) framesOf(ctx context.Context, listed browser.Listed) []*target.Do
 	documents, _ := listed.Tab.Frames().Present(ctx) // A tab that has ended has none.
 	return slices.DeleteFunc(documents, (*target.Document).IsMain)
 }
+
+// isFrameTarget reports whether Chrome has a cross-site frame of that id.
+func (c *Call) isFrameTarget(id string) bool {
+	if id == "" || c.Browser().Recorded(id) != nil {
+		return false
+	}
+	return slices.ContainsFunc(c.Browser().Known(), func(listed browser.Listed) bool { return listed.ID == id && listed.Type == "iframe" })
+}
